@@ -1,0 +1,1 @@
+"""The benchmark: its config, its cells and their rows."""

@@ -1,0 +1,1 @@
+"""Errors, seeds, atomic writes and the registry of methods."""

@@ -1,0 +1,31 @@
+"""The errors that causym raises on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class CausymError(Exception):
+    """An error whose message alone tells the user what went wrong."""
+
+
+class InputError(CausymError, ValueError):
+    """A table, formula, option or config cannot be used as given."""
+
+
+class UnavailableError(CausymError):
+    """A data set or back end is not on this machine; the message says how to get it."""
+
+
+class ConvergenceError(CausymError):
+    """An iteration stopped before reaching its tolerance."""
+
+
+def unknown_name(kind: str, name: object, valid: Iterable[str]) -> InputError:
+    """The error for a mistyped name, offering the nearest valid one."""
+    choices = {choice.lower(): choice for choice in valid}
+    message = f"unknown {kind} {name!r}"
+    if nearest := get_close_matches(str(name).lower(), choices, n=1, cutoff=0):
+        shown = sorted(choices.values())
+        listing = f" (valid: {', '.join(shown)})" if len(shown) <= 20 else ""
+        message += f"; did you mean {choices[nearest[0]]!r}?{listing}"
+    return InputError(message)

@@ -1,0 +1,1 @@
+"""Checking and splitting tables; the catalogue of public data sets."""

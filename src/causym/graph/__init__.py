@@ -1,0 +1,5 @@
+"""One graph type with named nodes, and its extension to a DAG."""
+
+from causym.graph.graph import Graph, Pair
+
+__all__ = ["Graph", "Pair"]

@@ -1,0 +1,1 @@
+"""Distributions of roots and of residuals."""

@@ -1,0 +1,1 @@
+"""Structural causal models: graph, equations and noise."""

@@ -1,0 +1,1 @@
+"""Table to synthetic table, without a causal model."""
