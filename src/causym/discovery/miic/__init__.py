@@ -1,0 +1,6 @@
+"""MIIC: causal discovery from multivariate information, for continuous, discrete and mixed tables."""
+
+from causym.discovery.miic.api import miic, miic_details, warm_up
+from causym.discovery.miic.result import MiicResult, PairDetails
+
+__all__ = ["MiicResult", "PairDetails", "miic", "miic_details", "warm_up"]

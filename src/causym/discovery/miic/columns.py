@@ -1,0 +1,96 @@
+"""Reading a table's columns as MIIC sees them: sorted, and either continuous or discrete."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from causym.core.errors import InputError, unknown_name
+from causym.data.tables import named_table
+
+_CONTINUOUS_FROM = 5
+_FEWEST_TO_BIN = 3
+_IDENTIFIER_FROM = 20
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    values: pd.Index  # distinct; increasing if the column has an order
+    rank: NDArray[np.intp]  # each row's position in `values`, or -1 if it is missing
+    order: NDArray[np.intp]  # the rows that have a value, by rank
+    continuous: bool
+
+    @property
+    def complete(self) -> bool:
+        return len(self.order) == len(self.rank)
+
+    def restrict(self, keep: NDArray[np.bool_]) -> "Column":
+        """The column on the rows of `keep`, in which it must have no missing value."""
+        rank = self.rank[keep]
+        present = np.bincount(rank, minlength=len(self.values)) > 0
+        values = self.values[present]
+        return Column(
+            self.name,
+            values,
+            rank=(np.cumsum(present) - 1)[rank],
+            order=(np.cumsum(keep) - 1)[self.order[keep[self.order]]],
+            continuous=self.continuous and len(values) >= _FEWEST_TO_BIN,
+        )
+
+
+def read_columns(
+    table: pd.DataFrame, discrete: Sequence[str] = (), continuous: Sequence[str] = ()
+) -> list[Column]:
+    """Every column of the table, without the rows that are wholly missing."""
+    table = named_table(table).dropna(how="all")
+    declared: dict[str, bool] = {}
+    for is_continuous, names in ((False, discrete), (True, continuous)):
+        for name in [names] if isinstance(names, str) else map(str, names):
+            if name not in table.columns:
+                raise unknown_name("column", name, table.columns)
+            if declared.setdefault(name, is_continuous) != is_continuous:
+                raise InputError(f"{name!r} is declared both discrete and continuous")
+    return [_read_column(name, table[name], declared.get(name)) for name in table.columns]
+
+
+def _read_column(name: str, series: pd.Series, declared_continuous: bool | None) -> Column:
+    if declared_continuous and isinstance(series.dtype, pd.CategoricalDtype):
+        series = series.astype(object)
+    if series.dtype == object:
+        series = _typed(series)
+    kind = series.dtype.kind
+    if kind == "c":
+        raise InputError(f"MIIC cannot order the complex numbers of {name!r}")
+    if kind == "f" and np.isinf(series.to_numpy(float, na_value=np.nan)).any():
+        raise InputError(f"MIIC needs finite or missing values, but {name!r} holds an infinity")
+    ordered = kind in "biufmM"
+    try:
+        rank, values = pd.factorize(series, sort=ordered)
+    except TypeError as error:
+        raise InputError(f"the values of {name!r} cannot serve as categories: {error}") from None
+    if declared_continuous and not ordered and len(values):
+        raise InputError(f"{name!r} is declared continuous, but holds {series.dtype} and not numbers")
+
+    fewest = _FEWEST_TO_BIN if declared_continuous else _CONTINUOUS_FROM
+    continuous = ordered and declared_continuous is not False and len(values) >= fewest
+    order = np.argsort(rank)[np.count_nonzero(rank < 0) :]
+    if not continuous and len(values) >= _IDENTIFIER_FROM and 2 * len(values) > len(order):
+        raise InputError(
+            f"{name!r} looks like an identifier: it has {len(values)} categories in {len(order)} rows. "
+            "Drop it, merge its categories, or give it as numbers or dates if it has an order"
+        )
+    return Column(name, values, rank, order, continuous)
+
+
+def _typed(series: pd.Series) -> pd.Series:
+    """Numbers and dates stored as Python objects, in a type that shows their order."""
+    content = pd.api.types.infer_dtype(series.dropna())
+    if content in _NUMBERS:
+        return pd.to_numeric(series)
+    if content in ("date", "datetime"):
+        return pd.to_datetime(series, utc=True)
+    return series.infer_objects()
