@@ -14,6 +14,8 @@ from causym.scores.transport_solver import cross_transport, self_transport
 # ε as a share of the mean cost of the reference against itself, which is twice its variance.
 RELATIVE_EPSILON = 0.02
 TOLERANCE = 0.005
+# The kernel is rounded, so closer bounds would not be true ones.
+MIN_TOLERANCE = 1e-4
 MAX_ITERATIONS = 5000
 # In units of ε: a relative tolerance alone cannot be met by samples that all but coincide.
 ABSOLUTE_TOLERANCE = 1e-4
@@ -35,8 +37,8 @@ class SinkhornReference:
         self, sample: Table, *, tolerance: float = TOLERANCE, max_iterations: int = MAX_ITERATIONS
     ) -> float:
         """What `sinkhorn` returns for `sample` and this reference."""
-        if not 0 < tolerance < 1:
-            raise InputError(f"tolerance must be between 0 and 1, not {tolerance}")
+        if not MIN_TOLERANCE <= tolerance < 1:
+            raise InputError(f"tolerance must be at least {MIN_TOLERANCE:g} and below 1, not {tolerance}")
         if not max_iterations >= 1:
             raise InputError(f"max_iterations must be at least 1, not {max_iterations}")
         with _one_blas_thread():

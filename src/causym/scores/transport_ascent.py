@@ -1,6 +1,6 @@
 """L-BFGS on the dual of entropic transport, with the Sinkhorn update as its preconditioner."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 import numpy as np
 from numba import njit
@@ -11,8 +11,11 @@ from causym.scores.transport_samples import Floats
 HISTORY = 40
 # A column moves at most 1 / DAMPING times as far as the Sinkhorn update would move it.
 DAMPING = 0.001
-# In units of ε. Column masses are exponential in the potential, so longer steps overshoot.
-MAX_STEP = 10.0
+# In units of ε. Column masses are exponential in the potential, so longer steps tend to overshoot.
+MAX_FIRST_STEP = 10.0
+# A step that keeps this share of the slope is too short, and the next try is GROWTH times as long.
+FLAT = 0.9
+GROWTH = 4.0
 # Smaller gains of the dual may be rounding errors.
 DUAL_NOISE = 1e-6
 
@@ -27,21 +30,37 @@ def ascend(kernel: Kernel, potential: Floats) -> Iterator[Plan]:
     while True:
         gradient = weights - plan.column_mass
         direction = _direction(gradient, _step_sizes(plan, weights), steps, mass_changes, recorded)
-        slope = gradient @ direction
-        length = MAX_STEP / max(np.abs(direction).max(), MAX_STEP)
-        while True:
-            trial = kernel.plan(plan.potential + length * direction)
-            yield trial
-            trial_slope = (weights - trial.column_mass) @ direction
-            if trial_slope >= -slope / 2 or trial.dual > plan.dual + DUAL_NOISE:
-                break
-            length *= max(0.1, slope / (slope - trial_slope))
-        # A step along which the slope hardly fell says nothing reliable about the curvature.
-        if trial_slope < 0.999 * slope:
-            steps[recorded % HISTORY] = length * direction
-            mass_changes[recorded % HISTORY] = trial.column_mass - plan.column_mass
+        length, trial = yield from _line_search(kernel, plan, direction)
+        step, mass_change = length * direction, trial.column_mass - plan.column_mass
+        # Only rounding makes the curvature negative, and it would turn later directions downhill.
+        if step @ mass_change > 0:
+            steps[recorded % HISTORY], mass_changes[recorded % HISTORY] = step, mass_change
             recorded += 1
         plan = trial
+
+
+def _line_search(kernel: Kernel, plan: Plan, direction: Floats) -> Generator[Plan, None, tuple[float, Plan]]:
+    """Yields the plans it tries, and returns the length and plan of a step that lowers the slope enough.
+
+    The step may grow: the dual is flat for a long way before mass crosses between distant clusters.
+    """
+    weights = kernel.target.weights
+    slope = float((weights - plan.column_mass) @ direction)
+    length = MAX_FIRST_STEP / max(float(np.abs(direction).max()), MAX_FIRST_STEP)
+    too_short, too_long = 0.0, np.inf
+    while True:
+        trial = kernel.plan(plan.potential + length * direction)
+        yield trial
+        trial_slope = float((weights - trial.column_mass) @ direction)
+        if trial_slope < -slope / 2 and trial.dual < plan.dual + DUAL_NOISE:
+            too_long = length
+            share = 0.5 if too_short else max(0.1, slope / (slope - trial_slope))
+            length = too_short + share * (too_long - too_short)
+        elif trial_slope > FLAT * slope > 0 and length < 0.99 * too_long:
+            too_short = length
+            length = min(GROWTH * length, (length + too_long) / 2)
+        else:
+            return length, trial
 
 
 def _step_sizes(plan: Plan, weights: Floats) -> Floats:

@@ -18,8 +18,13 @@ from numpy.typing import NDArray
 from causym.scores.transport_samples import Cloud, Floats
 
 Singles = NDArray[np.float32]
+# Reading the kernel is the bottleneck, so an entry takes two bytes. It lies in [0, 1], where the top two bits
+# of a single-precision float are zero; the next 16 hold it to within 0.1%, rounded without bias.
+Entries = NDArray[np.uint16]
+DROPPED_BITS = 14
 
-CACHE_BYTES = 2**29
+# Enough for 20,000 points on each side.
+CACHE_ENTRIES = 400_000_000
 BLOCK_ENTRIES = 2**17
 MIN_BLOCK_ROWS = 16
 # Kernel entries below exp(-CUTOFF) of their row's largest are zero. The potential may drift by MAX_DRIFT
@@ -43,9 +48,9 @@ class Plan:
     dual: float
 
 
-def new_cache(rows: int, columns: int) -> Singles:
+def new_cache(rows: int, columns: int) -> Entries:
     """Room for a kernel of this shape, or for as much of it as is allowed."""
-    return np.empty(min(rows * columns, CACHE_BYTES // 4), np.float32)
+    return np.empty(min(rows * columns, CACHE_ENTRIES), np.uint16)
 
 
 class Kernel:
@@ -54,7 +59,7 @@ class Kernel:
     They are taken at an anchor potential, so that a nearby potential only rescales the columns.
     """
 
-    def __init__(self, source: Cloud, target: Cloud, epsilon: float, cache: Singles) -> None:
+    def __init__(self, source: Cloud, target: Cloud, epsilon: float, cache: Entries) -> None:
         self.source, self.target, self.epsilon = source, target, epsilon
         rows, columns = len(source), len(target)
         cached_rows = min(rows, len(cache) // columns)
@@ -66,18 +71,16 @@ class Kernel:
         self._right = np.vstack([target.points.T, np.zeros(columns)]).astype(precision, order="C")
         self._anchor = self._right[-1]
         self._anchored = False
-        self._peaks = np.empty(rows, precision)
+        self._peaks: NDArray[np.floating] = np.empty(rows, precision)
         self._peak_columns = np.empty(rows, np.intp)
         block_shape = min(rows, max(MIN_BLOCK_ROWS, BLOCK_ENTRIES // columns)), columns
-        self._logits = np.empty(block_shape, precision)
-        self._scratch = np.empty(block_shape, np.float32)
+        self._logits: NDArray[np.floating] = np.empty(block_shape, precision)
+        self._scratch = np.empty(block_shape, np.uint16)
 
     def plan(self, potential: Floats) -> Plan:
         masses = self.source.weights
         scaling, offset = self._scaling(potential)
-        sums, column_mass = np.empty(len(masses)), np.zeros(len(potential))
-        for rows, block in self._blocks():
-            _sweep(block, scaling, masses[rows], sums[rows], column_mass)
+        sums, column_mass = self._sums(scaling)
         log_sums = np.log(sums) + self._peaks + offset
         # Mass that a row sends almost wholly to one column does not respond to that column's potential.
         peak_shares = scaling[self._peak_columns] / sums
@@ -88,9 +91,15 @@ class Kernel:
     def row_mass(self, plan: Plan, column_shares: Floats) -> Floats:
         """The row sums of the plan once each column is multiplied by its share."""
         scaling, offset = self._scaling(plan.potential)
-        shared = (scaling * column_shares).astype(np.float32)
-        sums = np.concatenate([block @ shared for _, block in self._blocks()])
+        sums, _ = self._sums((scaling * column_shares).astype(np.float32))
         return self.source.weights * sums * np.exp(offset - plan.log_sums + self._peaks)
+
+    def _sums(self, scaling: Singles) -> tuple[Floats, Floats]:
+        """The row sums of the scaled kernel, and its column sums once the rows are normalised."""
+        sums, column_mass = np.empty(len(self.source)), np.zeros(len(self.target))
+        for rows, block in self._blocks():
+            _sweep(block, scaling, self.source.weights[rows], sums[rows], column_mass)
+        return sums, column_mass
 
     def _scaling(self, potential: Floats) -> tuple[Singles, float]:
         """Column factors that lead from the anchor to `potential`, and the log of their common divisor."""
@@ -104,7 +113,7 @@ class Kernel:
         offset = float(drift.max())
         return np.exp(drift - offset).astype(np.float32), offset
 
-    def _blocks(self) -> Iterator[tuple[slice, Singles]]:
+    def _blocks(self) -> Iterator[tuple[slice, Entries]]:
         yield slice(len(self._cached)), self._cached
         for rows in self._row_blocks(len(self._cached), len(self._left)):
             block = self._scratch[: rows.stop - rows.start]
@@ -115,7 +124,7 @@ class Kernel:
         height = len(self._logits)
         return (slice(first, min(first + height, stop)) for first in range(start, stop, height))
 
-    def _fill(self, rows: slice, block: Singles) -> None:
+    def _fill(self, rows: slice, block: Entries) -> None:
         logits = np.matmul(self._left[rows], self._right, out=self._logits[: len(block)])
         peak_columns = logits.argmax(axis=1, out=self._peak_columns[rows])
         self._peaks[rows] = logits[np.arange(len(block)), peak_columns]
@@ -123,7 +132,7 @@ class Kernel:
 
 
 @njit(cache=True, fastmath=True)
-def _exponentiate(logits: NDArray[np.floating], peaks: NDArray[np.floating], out: Singles) -> None:
+def _exponentiate(logits: NDArray[np.floating], peaks: NDArray[np.floating], out: Entries) -> None:
     """exp(logits - peaks) as 2^k exp(r), which vectorises where a call to the maths library does not."""
     single = np.float32
     for i in range(logits.shape[0]):
@@ -132,14 +141,19 @@ def _exponentiate(logits: NDArray[np.floating], peaks: NDArray[np.floating], out
             exponent = single(logits[i, j] - peak)
             k = np.rint(exponent * single(1 / np.log(2)))
             r = exponent - k * single(np.log(2))
-            series = single(1 / 24) + r * (single(1 / 120) + r * single(1 / 720))
+            series = single(1 / 24) + r * single(1 / 120)
             series = single(1) + r * (single(1) + r * (single(1 / 2) + r * (single(1 / 6) + r * series)))
-            power = np.int32((np.int32(k) + 127) << 23).view(np.float32)
-            out[i, j] = series * power if exponent > single(-CUTOFF) else single(0)
+            bits = np.int32(single(series).view(np.int32) + (np.int32(k) << 23) + (1 << DROPPED_BITS - 1))
+            out[i, j] = bits >> DROPPED_BITS if exponent > single(-CUTOFF) else 0
+
+
+@njit(cache=True)
+def _decoded(entry: np.uint16) -> np.float32:
+    return np.uint32(np.uint32(entry) << DROPPED_BITS).view(np.float32)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _sweep(block: Singles, scaling: Singles, masses: Floats, sums: Floats, column_mass: Floats) -> None:
+def _sweep(block: Entries, scaling: Singles, masses: Floats, sums: Floats, column_mass: Floats) -> None:
     """Normalise the rows and add them to the column totals, reading the block from memory only once.
 
     Four rows at a time keep the memory bus full; at the end of the block the last row pads the four.
@@ -152,18 +166,23 @@ def _sweep(block: Singles, scaling: Singles, masses: Floats, sums: Floats, colum
         row2, row3 = block[min(first + 2, rows - 1)], block[min(first + 3, rows - 1)]
         sum0 = sum1 = sum2 = sum3 = np.float32(0)
         for j in range(columns):
-            sum0 += row0[j] * scaling[j]
-            sum1 += row1[j] * scaling[j]
-            sum2 += row2[j] * scaling[j]
-            sum3 += row3[j] * scaling[j]
+            sum0 += _decoded(row0[j]) * scaling[j]
+            sum1 += _decoded(row1[j]) * scaling[j]
+            sum2 += _decoded(row2[j]) * scaling[j]
+            sum3 += _decoded(row3[j]) * scaling[j]
         for k, total in enumerate((sum0, sum1, sum2, sum3)):
             factors[k] = 0
             if first + k < rows:
                 sums[first + k] = total
-                factors[k] = masses[first + k] / total
+                factors[k] = masses[first + k] / total if total > 0 else 0
         factor0, factor1, factor2, factor3 = factors[0], factors[1], factors[2], factors[3]
         for j in range(columns):
-            run[j] += row0[j] * factor0 + row1[j] * factor1 + row2[j] * factor2 + row3[j] * factor3
+            run[j] += (
+                _decoded(row0[j]) * factor0
+                + _decoded(row1[j]) * factor1
+                + _decoded(row2[j]) * factor2
+                + _decoded(row3[j]) * factor3
+            )
         # Single precision is accurate only over short runs of rows.
         if first % 128 == 124 or first + 4 >= rows:
             for j in range(columns):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from causym.core.errors import InputError
 from causym.data.tables import numeric_table
 
-Table = pd.DataFrame | ArrayLike
+Table: TypeAlias = pd.DataFrame | ArrayLike
 Floats = NDArray[np.float64]
 
 # Time grows with the square of the rows: beyond this a call would seem to hang.
@@ -38,7 +38,7 @@ class Cloud:
     def coarsened(self, width: float) -> Self:
         """The cloud with the points of each grid cell merged at their centre of mass."""
         _, cells = _group_rows(np.floor(self.points / width + 0.5))
-        weights = np.bincount(cells, self.weights)
+        weights = np.bincount(cells, self.weights).astype(np.float64)
         moments = np.column_stack([np.bincount(cells, self.weights * column) for column in self.points.T])
         return type(self)(moments / weights[:, None], weights, self.mean)
 
@@ -118,7 +118,7 @@ def _rows(frame: pd.DataFrame) -> Floats:
 def _checked_frame(table: Table, role: str) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame):
         try:
-            array = np.ma.asarray(table)
+            array: np.ma.MaskedArray = np.ma.asarray(table)
         except ValueError as error:
             raise InputError(f"the rows of the {role} differ in length") from error
         if array.ndim not in (1, 2):

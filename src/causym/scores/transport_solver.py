@@ -7,7 +7,7 @@ import numpy as np
 
 from causym.core.errors import ConvergenceError
 from causym.scores.transport_ascent import ascend
-from causym.scores.transport_kernel import Kernel, Plan, Singles
+from causym.scores.transport_kernel import Entries, Kernel, Plan
 from causym.scores.transport_samples import Cloud, Floats
 
 # The first temperature is the lowest at which no inner product exceeds this many temperatures.
@@ -27,7 +27,7 @@ SELF_TOLERANCE = 1e-5
 SELF_STEPS = 0.55, 0.7
 
 
-def self_transport(cloud: Cloud, epsilon: float, cache: Singles) -> float:
+def self_transport(cloud: Cloud, epsilon: float, cache: Entries) -> float:
     """OT(a, a) by the symmetric averaged update, which needs a handful of steps whatever the cloud."""
     if len(cloud) == 1:
         return 0.0
@@ -47,7 +47,7 @@ def cross_transport(
     source: Cloud,
     target: Cloud,
     epsilon: float,
-    cache: Singles,
+    cache: Entries,
     allowed_error: Callable[[float], float],
     max_iterations: int,
 ) -> float:
