@@ -1,6 +1,6 @@
 """A mixed graph over named nodes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any
@@ -73,6 +73,15 @@ class Graph:
             return tuple(TopologicalSorter({node: self.parents(node) for node in self.nodes}).static_order())
         except CycleError as error:
             raise InputError(f"the arrows form a cycle: {' -> '.join(error.args[1])}") from None
+
+    @classmethod
+    def from_matrix(cls, nodes: Sequence[str], points_to: Sequence[Sequence[bool]]) -> "Graph":
+        """`points_to[i][j]` is an arrow from i to j, or an undirected edge if it also holds in reverse."""
+        pairs = {
+            (nodes[i], nodes[j]) for i, row in enumerate(points_to) for j, edge in enumerate(row) if edge
+        }
+        mutual = {pair for pair in pairs if pair[::-1] in pairs}
+        return cls(nodes, pairs - mutual, mutual)
 
     def to_networkx(self) -> "networkx.DiGraph":
         """Arrows as edges; any other edge in both directions. Each has its `kind` as an attribute."""

@@ -1,0 +1,36 @@
+"""The PC algorithm of causal-learn, with its defaults."""
+
+import numpy as np
+import pandas as pd
+from causallearn.utils.cit import FisherZ
+from causallearn.utils.PCUtils import Meek, SkeletonDiscovery, UCSepset
+
+from causym.core.errors import InputError
+from causym.data.tables import numeric_table, varying_columns
+from causym.graph import Graph
+
+# causal-learn's test raises on exactly collinear columns. This is too small to change any other test.
+_RIDGE = 1e-12
+_KEEP_EXISTING_COLLIDERS = 2
+_TAIL = -1
+
+
+def pc(table: pd.DataFrame, *, alpha: float = 0.05) -> Graph:
+    """Stable PC with Fisher's z test at level `alpha`. A constant column gets no edge."""
+    if not 0 < alpha < 1:
+        raise InputError(f"alpha must lie between 0 and 1, not {alpha}")
+    varying = varying_columns(numeric_table(table, "PC"))
+    if varying.shape[1] < 2:
+        return Graph(table.columns)
+    if len(varying) < 4:
+        raise InputError(f"PC needs at least 4 rows, but the table has {len(varying)}")
+
+    values = varying.to_numpy()
+    test = FisherZ(values)
+    test.correlation_matrix += _RIDGE * np.eye(values.shape[1])
+    skeleton = SkeletonDiscovery.skeleton_discovery(
+        values, alpha, test, stable=True, show_progress=False, max_k=len(values) - 4
+    )
+    marks = Meek.meek(UCSepset.uc_sepset(skeleton, _KEEP_EXISTING_COLLIDERS)).G.graph
+    found = Graph.from_matrix(varying.columns, marks == _TAIL)
+    return Graph(table.columns, found.arrows, found.undirected)
