@@ -1,0 +1,47 @@
+"""What a job leaves in its folder: its settings, and one row for each iteration."""
+
+import traceback
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from causym.core.errors import CausymError, UnavailableError
+from causym.core.files import read_json, write_json
+
+FORMAT = 1
+_FILE = "record.json"
+
+Job = Mapping[str, Any]
+Row = dict[str, Any]
+
+
+def cell_folder(results: Path, cell: Sequence[object]) -> Path:
+    return results.joinpath("cells", *map(str, cell))
+
+
+def table_path(folder: Path, role: str, iteration: int) -> Path:
+    """`role` is train, test or synthetic."""
+    return folder / f"{role}_{iteration}.csv"
+
+
+def new_row(iteration: int, status: str = "ok", reason: str = "", cpu_seconds: float = 0.0) -> Row:
+    return {"iteration": iteration, "status": status, "reason": reason, "cpu_seconds": cpu_seconds}
+
+
+def failure(error: BaseException) -> Row:
+    """The status and the one-line reason for an error, whose traceback goes to the log."""
+    traceback.print_exception(error)
+    message = str(error) if isinstance(error, CausymError) else f"{type(error).__name__}: {error}"
+    status = "unavailable" if isinstance(error, UnavailableError) else "failed"
+    return {"status": status, "reason": " ".join(message.split())[:1000]}
+
+
+def write_record(folder: Path, job: Job, rows: list[Row]) -> None:
+    write_json(folder / _FILE, {"format": FORMAT, "job": job, "rows": rows})
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    record = read_json(folder / _FILE)
+    if record["format"] > FORMAT:
+        raise CausymError(f"{folder} was written by a later version of causym; upgrade, or delete the folder")
+    return record

@@ -1,0 +1,27 @@
+"""Hashes of what the figures, tables and page depend on beside their cells. A change makes them again."""
+
+import hashlib
+from pathlib import Path
+
+from causym.bench.jobs import Jobs
+from causym.bench.plan import Figure
+
+PAGE_TEMPLATE = Path(__file__).with_name("page.html")
+
+
+def figure_version(jobs: Jobs, figure: Figure) -> str:
+    places = [list(jobs.plan.methods).index(method.id) for method in figure.methods]  # these set the markers
+    return _digest(figure, places, jobs.code.of(["causym.report.figures"]))
+
+
+def tables_version(jobs: Jobs) -> str:
+    return _digest(jobs.plan.experiments, jobs.code.of(["causym.report.tables"]))
+
+
+def page_version(jobs: Jobs) -> str:
+    code = jobs.code.of(["causym.report.page"])
+    return _digest(jobs.plan.experiments, jobs.plan.figures, code, PAGE_TEMPLATE.read_bytes())
+
+
+def _digest(*settings: object) -> str:
+    return hashlib.sha256(repr(settings).encode()).hexdigest()[:16]

@@ -1,0 +1,180 @@
+"""Figures of scores against the training size: medians, with bars from quartile to quartile."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure as Canvas
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from causym.bench.plan import Figure
+from causym.formula.latex import name_to_latex
+from causym.formula.tree import number
+from causym.report.results import Results
+from causym.report.style import MUTED, line_style, marker, plain
+from causym.scm.written import written_model
+
+MAX_PANELS = 12
+_ERROR_DECADES = 8  # errors this far below a panel's largest count as zero
+_DISTANCE_SPAN = 1e4  # a median this many times the lowest would squeeze the others into one point
+
+
+class Panel(NamedTuple):
+    title: str
+    metric: str
+    node: str = ""
+
+
+def graph_scores(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
+    names = {"precision": "precision", "recall": "recall", "f1": "F1"}
+    skeleton, directed = (
+        [Panel(f"{kind.capitalize()} {names[name]}", f"{kind}_{name}") for name in names]
+        for kind in ("skeleton", "directed")
+    )
+    panels = [*skeleton, Panel("SHD (lower is better)", "shd"), *directed]
+    for panel, axes in zip(panels, _lay_out(canvas, panels, 4, 3.3, figure, results), strict=True):
+        _curves(axes, _values(results.scores, panel), figure, results)
+        if panel.metric != "shd":
+            axes.set_ylim(-0.04, 1.04)
+    return _shown(results, panels)
+
+
+def node_errors(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
+    nodes = list(written_model(figure.dataset.settings).equations)
+    panels = [Panel(f"${name_to_latex(node)}$", "mse", node) for node in nodes]
+    drawn = panels[:MAX_PANELS]
+    for panel, axes in zip(drawn, _lay_out(canvas, drawn, 3, 4.0, figure, results), strict=True):
+        values = _values(results.scores, panel)
+        largest = values.groupby(["method", "size"])["value"].median().max()
+        zero = 10.0 ** (math.ceil(math.log10(largest)) - _ERROR_DECADES) if largest > 0 else 1e-30
+        _curves(axes, values.assign(value=values["value"].clip(lower=zero)), figure, results)
+        axes.set(yscale="log", ylabel="MSE")
+        axes.yaxis.set_major_locator(LogLocator(numticks=3 * _ERROR_DECADES))
+        axes.yaxis.set_major_formatter(
+            FuncFormatter(lambda tick, _, zero=zero: "≤ " * math.isclose(tick, zero) + _number(tick))
+        )
+        axes.yaxis.set_minor_formatter(NullFormatter())
+    if len(panels) > MAX_PANELS:
+        canvas.suptitle(f"The first {MAX_PANELS} of {len(panels)} columns; the table has all", color=MUTED)
+    return _shown(results, panels)
+
+
+def distances(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
+    panels = [Panel(f"From the {name} table", f"sinkhorn_{name}") for name in figure.against]
+    several = len(figure.sizes) > 1
+    for panel, axes in zip(panels, _lay_out(canvas, panels, 2, 5.2, figure, results, several), strict=True):
+        values = _values(results.scores, panel)
+        if several:
+            _curves(axes, values, figure, results)
+            axes.set(yscale="log", ylabel="Sinkhorn divergence")
+            _log_ticks(axes.yaxis, *axes.get_ylim())
+        else:
+            _dots(axes, values, figure, results)
+    return _shown(results, panels)
+
+
+def _values(table: pd.DataFrame, panel: Panel) -> pd.DataFrame:
+    return table[(table["metric"] == panel.metric) & (table["node"] == panel.node)]
+
+
+def _shown(results: Results, panels: Sequence[Panel]) -> pd.DataFrame:
+    return pd.concat([results.summary[:0], *(_values(results.summary, panel) for panel in panels)])
+
+
+def _lay_out(
+    canvas: Canvas,
+    panels: Sequence[Panel],
+    columns: int,
+    width: float,
+    figure: Figure,
+    results: Results,
+    legend: bool = True,
+) -> list[Axes]:
+    """Titled axes for the panels, with the legend and a note on the iterations that are not ok."""
+    columns = max(1, min(columns, len(panels)))
+    rows = max(1, math.ceil(len(panels) / columns))
+    canvas.set_size_inches(columns * width + 2.2 * legend, rows * 0.85 * width)
+    canvas.set_layout_engine("constrained")
+    if legend:
+        handles = [
+            Line2D([], [], color=each.colour, marker=marker(results.plan, each), linestyle=line_style(each))
+            for each in figure.methods
+        ]
+        canvas.legend(handles, [plain(each.label) for each in figure.methods], loc="outside right upper")
+    lost = results.runs[results.runs["status"] != "ok"]["method"].value_counts(sort=False)
+    if len(lost):
+        total = len(figure.sizes) * figure.iterations
+        counts = ", ".join(f"{results.plan.methods[name].label} {n} of {total}" for name, n in lost.items())
+        note = textwrap.fill(
+            f"Iterations that are not ok, and so may lack a score: {counts}", 24 * 3 * columns
+        )
+        canvas.supxlabel(plain(note), color=MUTED, fontsize="small")
+    return [
+        canvas.add_subplot(rows, columns, index + 1, title=each.title) for index, each in enumerate(panels)
+    ]
+
+
+def _curves(axes: Axes, values: pd.DataFrame, figure: Figure, results: Results) -> None:
+    methods = figure.methods
+    if len(values):
+        sns.pointplot(
+            values,
+            x="size",
+            y="value",
+            hue="method",
+            order=figure.sizes,
+            hue_order=[method.id for method in methods],
+            palette=[method.colour for method in methods],
+            markers=[marker(results.plan, method) for method in methods],
+            linestyles=[line_style(method) for method in methods],
+            estimator="median",
+            errorbar=("pi", 50),
+            dodge=min(0.06 * (len(methods) - 1), 0.4),  # equal scores would hide each other
+            linewidth=1.3,
+            markersize=4.5,
+            err_kws={"linewidth": 1.0},
+            legend=False,
+            ax=axes,
+        )
+    axes.set_xticks(range(len(figure.sizes)), [f"{size:,}" for size in figure.sizes], fontsize="small")
+    axes.set(xlabel="Training rows", ylabel="")
+
+
+def _dots(axes: Axes, values: pd.DataFrame, figure: Figure, results: Results) -> None:
+    """One size: a row for each method, with its median written out."""
+    quartiles = {name: each.quantile([0.25, 0.5, 0.75]) for name, each in values.groupby("method")["value"]}
+    positive = [value for each in quartiles.values() for value in each if value > 0] or [1.0]
+    low = min(positive) / 2
+    high = 3 * max(value for value in positive if value <= _DISTANCE_SPAN * low)
+    for row, method in enumerate(figure.methods):
+        if method.id not in quartiles:
+            axes.text(low * 1.1, row, "no value", color=MUTED, va="center", fontsize="small")
+            continue
+        median = quartiles[method.id][0.5]
+        first, middle, third = quartiles[method.id].clip(low, high)
+        axes.plot([first, third], [row, row], color=method.colour)
+        shape = ">" if median > high else marker(results.plan, method)
+        axes.plot(middle, row, marker=shape, color=method.colour, clip_on=False)
+        side = "right" if median > high else "center"
+        axes.text(middle, row - 0.17, _number(median), ha=side, fontsize="small")
+    axes.set_yticks(range(len(figure.methods)), [plain(method.label) for method in figure.methods])
+    axes.set(xscale="log", xlim=(low, high), ylim=(len(figure.methods) - 0.5, -0.6))
+    axes.set_xlabel(f"Sinkhorn divergence, {figure.sizes[0]:,} training rows")
+    _log_ticks(axes.xaxis, low, high)
+
+
+def _log_ticks(axis: Axis, low: float, high: float) -> None:
+    steps = (1, 1.5, 2, 3, 5, 7) if high < 20 * low else (1, 2, 5) if high < 300 * low else (1,)
+    axis.set_major_locator(LogLocator(subs=steps))
+    axis.set_major_formatter(FuncFormatter(lambda tick, _: _number(tick)))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def _number(value: float) -> str:
+    return f"${number(value).to_latex(digits=3)}$"

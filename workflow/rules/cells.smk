@@ -1,0 +1,31 @@
+rule data:
+    """The training and test tables of one data set at one size."""
+    output:
+        directory(results / "data/{experiment}/{dataset}/{size}"),
+    log:
+        results / "logs/data/{experiment}/{dataset}/{size}.log",
+    params:
+        job=lambda wildcards: jobs.data(**wildcards),
+    script:
+        "../scripts/data.py"
+
+
+rule cell:
+    """Every iteration of one method on those tables."""
+    input:
+        rules.data.output,
+    output:
+        directory(results / "cells/{experiment}/{dataset}/{size}/{method}"),
+    log:
+        results / "logs/cells/{experiment}/{dataset}/{size}/{method}.log",
+    threads: lambda wildcards: plan.methods[wildcards.method].threads
+    params:
+        job=lambda wildcards: jobs.cell(**wildcards),
+    script:
+        "../scripts/cell.py"
+
+
+rule cells:
+    """Every cell, with no summary."""
+    input:
+        cell_folders(plan.cells),
