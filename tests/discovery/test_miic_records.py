@@ -2,10 +2,11 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from causym.discovery.miic import miic_details
+from causym.discovery.miic import cut_points, miic_details
 from causym.discovery.miic.columns import read_columns
 from causym.discovery.miic.contributors import three_point
 from causym.discovery.miic.estimator import Estimator
@@ -99,3 +100,23 @@ def check_pairs(result, run, where):
         )
         heads = None if pair.get("p_head_x") is None else (pair["p_head_x"], pair["p_head_y"])
         assert ours.head_probabilities == pytest.approx(heads, abs=1e-6), (where, pair)
+
+
+@pytest.mark.parametrize("kind", ["pair", "conditional"])
+def test_the_bins_of_each_round_match(shared, kind):
+    for where, entry, estimator, ends, given in layer_records(shared, kind):
+        ours = estimator.rows((*ends, *given)).bin_ends(*ends, given)
+        recorded = entry.get("rounds") or []
+        assert len(ours) >= len(recorded), where
+        for (x_ends, y_ends), sizes in zip(ours, recorded, strict=False):
+            found = {"x": x_ends.tolist(), "y": y_ends.tolist()}
+            assert all(found[side] == np.cumsum(sizes[side]).tolist() for side in sizes), where
+
+
+def test_cut_points_match(shared):
+    for name, record, table in records(shared, "layers"):
+        for entry in record["pair"]:
+            cuts = cut_points(table, entry["x"], entry["y"], max_bins=entry["max_bins"])
+            for side in "xy":
+                expected = entry.get(f"cuts_{side}", [])
+                assert list(cuts.get(entry[side], [])) == pytest.approx(expected), (name, entry)

@@ -1,13 +1,16 @@
 """MIIC's public functions."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
 import pandas as pd
 
 from causym.discovery.miic.columns import read_columns
 from causym.discovery.miic.estimator import Estimator
 from causym.discovery.miic.result import MiicResult, summarise
-from causym.discovery.miic.search import Consistent, Latent, Settings, check_count, run_passes
+from causym.discovery.miic.search import run_passes
+from causym.discovery.miic.settings import Consistent, Latent, Settings, check_count
+from causym.discovery.miic.workers import Workers
 from causym.graph import Graph
 
 
@@ -59,8 +62,9 @@ def miic_details(
     """
     settings = Settings(consistent, latent, propagation, orientation_ratio, max_passes)
     check_count("threads", threads, 1)
-    estimator = Estimator(read_columns(table, discrete, continuous), threads=threads)
-    return summarise(estimator, *run_passes(estimator, settings))
+    estimator = Estimator(read_columns(table, discrete, continuous))
+    with closing(Workers(threads)) as workers:
+        return summarise(estimator, *run_passes(estimator, workers, settings))
 
 
 def warm_up() -> None:

@@ -21,6 +21,7 @@ from causym.discovery.miic.layout import (
     Ints,
     Sample,
     Workspace,
+    integer,
     kernel,
 )
 from causym.discovery.miic.memo import mix, recall, remember
@@ -91,7 +92,7 @@ def _score_intervals(
     if levels * cells <= len(counts):
         count_levels(sample, work, refine(sample, work, column, every_cut, levels))
         for level in range(levels):
-            found = total = np.int64(0)
+            found = total = integer(0)
             in_cell = counts[level * cells : (level + 1) * cells]
             for cell in range(cells):
                 total += in_cell[cell]
@@ -116,7 +117,7 @@ def _score_intervals(
     for level in range(levels):
         size = counts[level] - start
         if size > 1:
-            found = np.int64(0)
+            found = integer(0)
             sorted_cells = work.cells[start:]
             for index in range(size):
                 occupied[found], cumulative[found + 1] = sorted_cells[index], index + 1

@@ -43,18 +43,27 @@ class Column:
 
 
 def read_columns(
-    table: pd.DataFrame, discrete: Sequence[str] = (), continuous: Sequence[str] = ()
+    table: pd.DataFrame,
+    discrete: Sequence[str] = (),
+    continuous: Sequence[str] = (),
+    only: Sequence[str] = (),
 ) -> list[Column]:
-    """Every column of the table, without the rows that are wholly missing."""
-    table = named_table(table).dropna(how="all")
-    declared: dict[str, bool] = {}
-    for is_continuous, names in ((False, discrete), (True, continuous)):
-        for name in [names] if isinstance(names, str) else map(str, names):
-            if name not in table.columns:
-                raise unknown_name("column", name, table.columns)
-            if declared.setdefault(name, is_continuous) != is_continuous:
-                raise InputError(f"{name!r} is declared both discrete and continuous")
+    """The table's columns, or `only` some, without the rows in which all of them are missing."""
+    table = named_table(table)
+    declared = dict.fromkeys(_known_names(table, discrete), False)
+    for name in _known_names(table, continuous):
+        if not declared.setdefault(name, True):
+            raise InputError(f"{name!r} is declared both discrete and continuous")
+    table = (table[_known_names(table, only)] if only else table).dropna(how="all")
     return [_read_column(name, table[name], declared.get(name)) for name in table.columns]
+
+
+def _known_names(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
+    listed = [str(name) for name in names] if pd.api.types.is_list_like(names) else [str(names)]
+    for name in listed:
+        if name not in table.columns:
+            raise unknown_name("column", name, table.columns)
+    return listed
 
 
 def _read_column(name: str, series: pd.Series, declared_continuous: bool | None) -> Column:

@@ -7,7 +7,7 @@ from pathlib import Path
 from numba import njit
 
 from causym.discovery.miic.information import estimate
-from causym.discovery.miic.layout import Ints, Sample, Workspace
+from causym.discovery.miic.layout import NO_ALLOCATION, Ints, Sample, Workspace
 
 _KERNEL_MODULES = ("nml", "layout", "memo", "labelling", "binning", "information")
 
@@ -17,7 +17,7 @@ def _entry() -> Callable[[Sample, Workspace, Ints], tuple[float, float, int]]:
     sources = (Path(__file__).with_name(f"{module}.py").read_bytes() for module in _KERNEL_MODULES)
     version = zlib.crc32(b"".join(sources))
 
-    @njit(cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)
+    @njit(cache=True, nogil=True, **NO_ALLOCATION)
     def run(sample: Sample, work: Workspace, columns: Ints) -> tuple[float, float, int]:
         _ = version
         return estimate(sample, work, columns)

@@ -5,8 +5,9 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from causym.discovery.miic.estimator import Estimator, Rows, Variables
+from causym.discovery.miic.estimator import Estimator, Rows
 from causym.discovery.miic.layout import NEGLIGIBLE
+from causym.discovery.miic.sampler import Variables
 
 _TIE = 1e-12
 

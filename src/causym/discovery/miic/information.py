@@ -15,6 +15,9 @@ from causym.discovery.miic.layout import (
     Ints,
     Sample,
     Workspace,
+    boolean,
+    inlined_kernel,
+    integer,
     kernel,
 )
 
@@ -24,7 +27,7 @@ _SWEEPS = 3
 _CURRENT, _SWEPT, _WITHOUT_OTHER, _WITH_OTHER = 0, 1, 2, 4
 
 
-@kernel
+@inlined_kernel
 def estimate(sample: Sample, work: Workspace, columns: Ints) -> tuple[float, float, int]:
     """The information, the shifted information, and the number of rounds left in `work.trace`."""
     if sample.order.shape[1] < 3 or min(sample.distinct[columns[0]], sample.distinct[columns[1]]) < 2:
@@ -34,7 +37,6 @@ def estimate(sample: Sample, work: Workspace, columns: Ints) -> tuple[float, flo
     for column in columns:
         binned += sample.continuous[column]
     _start(sample, work, columns, current, binned)
-    work.trace[0, 0], work.trace[0, 1] = current[0], current[1]
 
     if len(columns) > 2:
         information, shifted, rounds = _conditional_rounds(sample, work, columns, current, binned)
@@ -61,7 +63,7 @@ def _explained(
     for end in work.ends[:outcomes]:
         ticks -= plain[end - start]
         start = end
-    ticks += tally(sample, work, columns, labelling, np.int64(1))[0]
+    ticks += tally(sample, work, columns, labelling, integer(1))[0]
     labelling[target] = ONE_BIN
     entropy, regret = tally(sample, work, columns, labelling, outcomes)
     labelling[target] = binning
@@ -92,7 +94,7 @@ def _binning_cost(sample: Sample, work: Workspace, column: int, binning: int) ->
     return log_choices(places, find_bins(sample, work, column, binning))
 
 
-@kernel
+@inlined_kernel
 def _start(sample: Sample, work: Workspace, columns: Ints, current: Ints, binned: int) -> None:
     """Set `current` to the best labelling with the same number of equal-frequency bins in each column."""
     limit = min(sample.start_bins, _START_SEARCH_LIMIT) if binned else 0
@@ -111,6 +113,15 @@ def _start(sample: Sample, work: Workspace, columns: Ints, current: Ints, binned
 
 
 @kernel
+def _record_bins(sample: Sample, work: Workspace, columns: Ints, current: Ints, latest: int) -> None:
+    for side in range(2):
+        work.trace[latest, side, :] = 0
+        if sample.continuous[columns[side]]:
+            for label in range(find_bins(sample, work, columns[side], current[side])):
+                work.trace[latest, side, label] = work.ends[label]
+
+
+@kernel
 def _repeat(work: Workspace, latest: int) -> tuple[bool, float, float]:
     """Whether round `latest` repeats an earlier value, and if so the mean of the cycle since then."""
     information = shifted = 0.0
@@ -122,17 +133,18 @@ def _repeat(work: Workspace, latest: int) -> tuple[bool, float, float]:
     return False, work.values[latest, 0], work.values[latest, 1]
 
 
-@kernel
+@inlined_kernel
 def _pair_rounds(
     sample: Sample, work: Workspace, columns: Ints, current: Ints, binned: int
 ) -> tuple[float, float, int]:
     """Bin X against Y and Y against X until the value repeats."""
-    information, shifted, rounds, repeated = 0.0, 0.0, np.int64(0), False
+    information, shifted, rounds, repeated = 0.0, 0.0, integer(0), False
     while not repeated and rounds < (MAX_ROUNDS if binned == 2 else 1):
-        updated = work.trace[rounds + 1]
+        updated = work.labellings[_SWEPT]
         for side in range(2):
             updated[side] = optimal_binning(sample, work, columns, current, side, 1 - side)
         copy(updated, current)
+        _record_bins(sample, work, columns, current, rounds)
         information, complexity = _symmetric(sample, work, columns, current)
         for side in range(2):
             complexity += _binning_cost(sample, work, columns[side], current[side])
@@ -142,7 +154,7 @@ def _pair_rounds(
     return information, shifted, rounds
 
 
-@kernel
+@inlined_kernel
 def _fit_conditions(sample: Sample, work: Workspace, columns: Ints, labelling: Ints, partner: int) -> None:
     """Bin U afresh, in place, to explain `partner` given the labelling's other end of the pair."""
     size = len(columns)
@@ -165,12 +177,11 @@ def _chain_rule(
     without_other = work.labellings[_WITHOUT_OTHER + side, : len(columns)]
     with_other = work.labellings[_WITH_OTHER + side, : len(columns)]
     without_other[side], without_other[other] = current[side], ONE_BIN
-    if not held:
-        _fit_conditions(sample, work, columns, without_other, side)
     copy(without_other, with_other)
     with_other[other] = current[other]
     if not held:
-        _fit_conditions(sample, work, columns, with_other, side)
+        for labelling in (without_other, with_other):
+            _fit_conditions(sample, work, columns, labelling, side)
 
     whole, whole_complexity = _explained(sample, work, columns, with_other, side)
     part, part_complexity = _explained(sample, work, columns, without_other, side)
@@ -179,20 +190,20 @@ def _chain_rule(
     return whole - part, shifted, optimal_binning(sample, work, columns, with_other, other, side)
 
 
-@kernel
+@inlined_kernel
 def _conditional_rounds(
     sample: Sample, work: Workspace, columns: Ints, current: Ints, binned: int
 ) -> tuple[float, float, int]:
     """Alternate between binning U and binning X and Y, until the value repeats."""
-    information, shifted, rounds, limit = 0.0, 0.0, np.int64(0), MAX_ROUNDS
-    hold_x = hold_y = repeated = np.bool_(False)
+    information, shifted, rounds, limit = 0.0, 0.0, integer(0), MAX_ROUNDS
+    hold_x = hold_y = repeated = boolean(False)
     while not repeated and rounds < limit:
-        plain_x, shifted_x, next_y = _chain_rule(sample, work, columns, current, np.int64(0), hold_x)
-        plain_y, shifted_y, next_x = _chain_rule(sample, work, columns, current, np.int64(1), hold_y)
+        plain_x, shifted_x, next_y = _chain_rule(sample, work, columns, current, integer(0), hold_x)
+        plain_y, shifted_y, next_x = _chain_rule(sample, work, columns, current, integer(1), hold_y)
         if not binned:
             return (plain_x + plain_y) / 2, (shifted_x + shifted_y) / 2, rounds
         current[0], current[1] = next_x, next_y
-        copy(current, work.trace[rounds + 1])
+        _record_bins(sample, work, columns, current, rounds)
 
         # A side whose information is not positive keeps its binning of U for the next round.
         failed_x, failed_y = plain_x < NEGLIGIBLE, plain_y < NEGLIGIBLE

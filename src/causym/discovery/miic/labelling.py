@@ -7,7 +7,7 @@ A *labelling* is an array with a binning for each of an estimate's `columns`; `O
 
 import numpy as np
 
-from causym.discovery.miic.layout import LABEL_SLOTS, Ints, Sample, Workspace, kernel
+from causym.discovery.miic.layout import LABEL_SLOTS, Ints, Sample, Workspace, integer, kernel
 from causym.discovery.miic.memo import mix, recall, remember
 
 ONE_BIN = 0
@@ -105,7 +105,7 @@ def refine(sample: Sample, work: Workspace, column: int, binning: int, levels: i
     for label in range(bins):
         used_before = used
         for row in order[ends[label - 1] if label else np.uint32(0) : ends[label]]:
-            name = np.int64(renamed[code[row]])
+            name = integer(renamed[code[row]])
             fresh = name <= used_before
             used += fresh
             name += fresh * (used - name)
@@ -118,7 +118,7 @@ def refine(sample: Sample, work: Workspace, column: int, binning: int, levels: i
 def join(sample: Sample, work: Workspace, columns: Ints, labelling: Ints) -> int:
     """Put each row's level under the labelling in `work.code`, and return the number of levels."""
     work.code[: sample.order.shape[1]] = 0
-    levels = np.int64(1)
+    levels = integer(1)
     for index in range(len(columns)):
         if labelling[index] != ONE_BIN:
             levels = refine(sample, work, columns[index], labelling[index], levels)

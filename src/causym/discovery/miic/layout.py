@@ -1,6 +1,7 @@
 """The arrays that the compiled kernels read and write, and the way the kernels are compiled."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -25,14 +26,25 @@ LABEL_SLOTS = 64
 INTERVAL_SLOTS = 64
 _SCRATCH_LABELLINGS = 6
 
+# Variables start as `integer(0)` or `boolean(False)`, or numba would compile callees again for the literal.
+integer = cast(Callable[[Any], int], np.int64)
+boolean = cast(Callable[[Any], bool], np.bool_)
+
+# Counting references to every array of a `Sample` and a `Workspace` would cost more than most calls do.
+NO_ALLOCATION: Mapping[str, Any] = MappingProxyType(
+    {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+)
+
 
 def kernel(function: Function) -> Function:
-    """Compile a function that only other kernels call. It may not allocate or return arrays.
+    """Compile a function that only other kernels may call. It cannot allocate or return arrays."""
+    options = {**NO_ALLOCATION, "no_cpython_wrapper": True}
+    return cast(Function, njit(**options)(function))
 
-    Counting references to every array of a `Sample` and a `Workspace` would cost more than most calls do.
-    """
-    compile_inner = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
-    return cast(Function, compile_inner(function))
+
+def inlined_kernel(function: Function) -> Function:
+    """A kernel merged into its caller. numba optimises every callee again at each level of calls."""
+    return cast(Function, njit(inline="always")(function))
 
 
 class Sample(NamedTuple):
@@ -82,7 +94,7 @@ class Workspace(NamedTuple):
     chain: Ints  # the tables of the dynamic programme
     labellings: Ints  # [which, variable] -> binning
     values: NDArray[np.float64]  # [round] -> (information, shifted information)
-    trace: Ints  # [0] the binnings of X and Y at the start; [t] those after round t
+    trace: Indices  # [round, X or Y] -> a continuous column's bin ends after that round, then zeros
 
 
 def build_memo(columns: int) -> Ints:
@@ -105,5 +117,5 @@ def build_workspace(memo: Ints, rows: int, columns: int) -> Workspace:
         chain=np.zeros((4, MAX_CELLS + 1), np.int64),
         labellings=np.zeros((_SCRATCH_LABELLINGS, columns), np.int64),
         values=np.zeros((MAX_ROUNDS, 2)),
-        trace=np.zeros((MAX_ROUNDS + 1, 2), np.int64),
+        trace=np.zeros((MAX_ROUNDS, 2, MAX_CELLS), np.uint32),
     )

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from causym.discovery.miic.contributors import three_point
 from causym.discovery.miic.estimator import Estimator
 from causym.discovery.miic.skeleton import Skeleton
+from causym.discovery.miic.workers import Workers
 
 End = tuple[int, int]  # (a, b) is the end at b of the edge between a and b
 
@@ -26,7 +27,7 @@ class Triple(NamedTuple):
     evidence: float
 
 
-def unshielded_triples(estimator: Estimator, skeleton: Skeleton) -> list[Triple]:
+def unshielded_triples(estimator: Estimator, workers: Workers, skeleton: Skeleton) -> list[Triple]:
     """The triples, by the rank of their first edge and then of their second."""
     incident = defaultdict(list)
     for rank, (x, y) in enumerate(skeleton.edges):
@@ -46,7 +47,7 @@ def unshielded_triples(estimator: Estimator, skeleton: Skeleton) -> list[Triple]
         given = tuple(variable for variable in separators if variable != middle)
         return Triple(a, middle, b, three_point(estimator, a, b, middle, given))
 
-    return estimator.map(weigh, [entry[2:] for entry in ranked])
+    return workers.map(weigh, [entry[2:] for entry in ranked])
 
 
 def head_probability(log_odds: float) -> float:

@@ -1,0 +1,92 @@
+"""Time MIIC: against the R package's recorded CPU times, on a large table, and on two threads.
+
+python benchmarks/miic.py [--shared FOLDER] [--columns 100] [--rows 10000]
+"""
+
+import argparse
+import json
+import os
+import resource
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causym.discovery.miic import miic, warm_up
+from causym.graph import Graph
+
+WIDE = 20
+SHAPES = (lambda v: v, np.tanh, lambda v: np.sin(2 * v), np.abs, np.square)
+
+
+def random_table(columns: int, rows: int, seed: int = 0) -> pd.DataFrame:
+    """A random DAG with about 1.25 edges per node and at most 3 parents, non-linear and with mixed noise."""
+    rng = np.random.default_rng(seed)
+    noises = (rng.normal, rng.laplace, rng.uniform)
+    values = np.empty((columns, rows))
+    for child in range(columns):
+        noise = noises[rng.integers(len(noises))](size=rows)
+        total = 0.5 * noise / noise.std()
+        for parent in rng.permutation(child)[: rng.binomial(3, 1.25 / 3)]:
+            effect = SHAPES[rng.integers(len(SHAPES))](values[parent])
+            total += rng.choice([-1, 1]) * rng.uniform(0.5, 1) * effect / effect.std()
+        values[child] = (total - total.mean()) / total.std()
+    return pd.DataFrame(rng.permutation(values).T).add_prefix("V")
+
+
+def timed(table: pd.DataFrame, **options: Any) -> tuple[Graph, float, float]:
+    """The graph, CPU seconds and wall seconds."""
+    cpu, wall = time.process_time(), time.perf_counter()
+    graph = miic(table, **options)
+    return graph, time.process_time() - cpu, time.perf_counter() - wall
+
+
+def compare_with_records(folder: Path) -> None:
+    rows = []
+    for path in sorted((folder / "graphs").glob("*.json")):
+        record = json.loads(path.read_text())
+        if "paper" in record["runs"]:
+            table = pd.read_csv(folder / record["data"])
+            rows.append((path.stem, table.shape[1], timed(table)[1], record["runs"]["paper"]["cpu_seconds"]))
+    times = pd.DataFrame(rows, columns=["table", "columns", "ours", "recorded"]).set_index("table")
+    widths = times.pop("columns")
+    times.loc[f"sum, {WIDE} columns or more"] = times[widths >= WIDE].sum()
+    print("CPU seconds on one thread, with the paper's settings (recorded on another machine)")
+    print(times.assign(ratio=times.ours / times.recorded).round(3).to_string(index_names=False))
+
+
+def time_large_table(columns: int, rows: int) -> None:
+    table = random_table(columns, rows)
+    graph, cpu, wall = timed(table)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(f"{columns} columns x {rows} rows, {len(graph.skeleton)} edges found")
+    print(f"  1 thread:  {wall:.2f} s, {cpu:.2f} CPU s, peak memory of the process {peak / 1e6:.0f} MB")
+    threaded, cpu, threaded_wall = timed(table, threads=2)
+    print(f"  2 threads: {threaded_wall:.2f} s, {cpu:.2f} CPU s, {wall / threaded_wall:.2f} times as fast")
+    print(f"  same graph: {threaded == graph}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Time MIIC.")
+    beside_repository = Path(__file__).resolve().parents[2] / "shared"
+    parser.add_argument("--shared", type=Path, default=os.environ.get("CAUSYM_SHARED", beside_repository))
+    parser.add_argument("--columns", type=int, default=100)
+    parser.add_argument("--rows", type=int, default=10_000)
+    arguments = parser.parse_args()
+
+    start = time.process_time()
+    warm_up()
+    print(f"Loading or compiling the kernels: {time.process_time() - start:.2f} CPU s\n")
+    if (folder := arguments.shared / "reference" / "miic").is_dir():
+        compare_with_records(folder)
+    else:
+        print(f"No recorded times in {folder}: give their folder with --shared")
+    print()
+    time_large_table(arguments.columns, arguments.rows)
+
+
+if __name__ == "__main__":
+    main()
