@@ -118,6 +118,8 @@ def test_discrete_types(convert):
         lambda a: a.astype(object),
         lambda a: a.map(Decimal),
         lambda a: a + 2**62,
+        lambda a: a.astype(object) * 10**30,
+        lambda a: pd.to_datetime(a, unit="D").dt.to_period("D"),
     ],
 )
 def test_ordered_types_act_as_numbers(convert):
@@ -196,6 +198,11 @@ def test_cut_points_find_a_step():
     table = pd.DataFrame({"x": x, "step": x >= 400, "noise": np.random.default_rng(0).normal(size=1000)})
     assert {name: list(cuts) for name, cuts in cut_points(table, "step", "x").items()} == {"x": [399.5]}
     assert [len(cuts) for cuts in cut_points(table, "x", "noise").values()] == [0, 0]
+
+
+def test_cut_points_of_a_narrow_type():
+    x = np.repeat(np.array([-122, -121, -120, 120, 121, 122], np.int8), 20)
+    assert list(cut_points(pd.DataFrame({"x": x, "sign": x > 0}), "x", "sign")["x"]) == [0]
 
 
 def test_cut_points_of_dates_with_gaps():

@@ -21,6 +21,7 @@ from causym.discovery.miic.layout import (
     Ints,
     Sample,
     Workspace,
+    inlined_kernel,
     integer,
     kernel,
 )
@@ -85,28 +86,47 @@ def _score_intervals(
     all intervals within it. A level then touches only the pairs of cells in which it occurs.
     """
     cells = grid(sample, column)[0]
-    every_cut = (1 << (cells - 1)) - 1
-    counts, occupied, cumulative = work.counts, work.occupied[0], work.occupied[1]
-    steps[:] = 0
     levels = join(sample, work, columns, labelling)
-    if levels * cells <= len(counts):
-        count_levels(sample, work, refine(sample, work, column, every_cut, levels))
-        for level in range(levels):
-            found = total = integer(0)
-            in_cell = counts[level * cells : (level + 1) * cells]
-            for cell in range(cells):
-                total += in_cell[cell]
-                occupied[found], cumulative[found + 1] = cell, total
-                found += in_cell[cell] > 0
-            _add_level(occupied, cumulative, found, score, steps)
-        return
+    steps[:] = 0
+    if levels * cells <= len(work.counts):
+        _add_tabled_levels(sample, work, column, cells, levels, score, steps)
+    else:
+        _add_sorted_levels(sample, work, column, cells, levels, score, steps)
 
-    # Too many levels for a table of levels by cells: sort the rows' cells by level instead.
+
+@inlined_kernel
+def _every_cut(cells: int) -> int:
+    return (1 << (cells - 1)) - 1
+
+
+@inlined_kernel
+def _add_tabled_levels(
+    sample: Sample, work: Workspace, column: int, cells: int, levels: int, score: Ints, steps: Ints
+) -> None:
+    """Add the levels of `work.code` from a table of counts by level and cell."""
+    occupied, cumulative = work.occupied[0], work.occupied[1]
+    count_levels(sample, work, refine(sample, work, column, _every_cut(cells), levels))
+    for level in range(levels):
+        found = total = integer(0)
+        in_cell = work.counts[level * cells : (level + 1) * cells]
+        for cell in range(cells):
+            total += in_cell[cell]
+            occupied[found], cumulative[found + 1] = cell, total
+            found += in_cell[cell] > 0
+        _add_level(occupied, cumulative, found, score, steps)
+
+
+@inlined_kernel
+def _add_sorted_levels(
+    sample: Sample, work: Workspace, column: int, cells: int, levels: int, score: Ints, steps: Ints
+) -> None:
+    """Add the levels of `work.code`, too many for a table, by a counting sort of the rows' cells."""
+    counts, occupied, cumulative = work.counts, work.occupied[0], work.occupied[1]
     count_levels(sample, work, levels)
     start = 0
     for level in range(levels):
         start, counts[level] = start + counts[level], start
-    find_bins(sample, work, column, every_cut)
+    find_bins(sample, work, column, _every_cut(cells))
     start = 0
     for cell in range(cells):
         for row in sample.order[column, start : work.ends[cell]]:

@@ -69,6 +69,8 @@ def _known_names(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
 def _read_column(name: str, series: pd.Series, declared_continuous: bool | None) -> Column:
     if declared_continuous and isinstance(series.dtype, pd.CategoricalDtype):
         series = series.astype(object)
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.to_timestamp()
     if series.dtype == object:
         series = _typed(series)
     kind = series.dtype.kind
@@ -99,7 +101,8 @@ def _typed(series: pd.Series) -> pd.Series:
     """Numbers and dates stored as Python objects, in a type that shows their order."""
     content = pd.api.types.infer_dtype(series.dropna())
     if content in _NUMBERS:
-        return pd.to_numeric(series)
+        numbers = pd.to_numeric(series)
+        return numbers.astype(float) if numbers.dtype == object else numbers  # integers beyond 64 bits
     if content in ("date", "datetime"):
         return pd.to_datetime(series, utc=True)
     return series.infer_objects()

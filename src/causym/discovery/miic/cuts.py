@@ -41,6 +41,8 @@ def cut_points(
     for side, column in enumerate(pair):
         if column.continuous:
             values = column.values[np.sort(column.rank[complete])]
+            if values.dtype.kind in "iuf":  # a narrow type could overflow below
+                values = values.astype(float)
             ends = rounds[-1][side][:-1] if rounds else np.zeros(0, int)
             below, above = values[ends - 1], values[ends]
             cuts[column.name] = (below + (above - below) / 2).to_numpy()

@@ -13,6 +13,7 @@ from causym.discovery.miic.memo import mix, recall, remember
 ONE_BIN = 0
 LEVELS = -1
 _MAX_LABELS = 256
+_FEW_LEVELS = 32
 
 
 @kernel
@@ -128,9 +129,18 @@ def join(sample: Sample, work: Workspace, columns: Ints, labelling: Ints) -> int
 @kernel
 def count_levels(sample: Sample, work: Workspace, levels: int) -> None:
     counts, code = work.counts, work.code
-    counts[:levels] = 0
+    if levels > _FEW_LEVELS:
+        counts[:levels] = 0
+        for row in range(sample.order.shape[1]):
+            counts[code[row]] += np.uint32(1)
+        return
+    # Consecutive increments of one counter wait for each other, so give each level four counters.
+    counts[: 4 * levels] = 0
     for row in range(sample.order.shape[1]):
-        counts[code[row]] += np.uint32(1)
+        counts[np.uint32(4 * code[row] + (row & 3))] += np.uint32(1)
+    for level in range(levels):
+        first = 4 * level
+        counts[level] = counts[first] + counts[first + 1] + counts[first + 2] + counts[first + 3]
 
 
 @kernel

@@ -1,7 +1,7 @@
 """A fixed-size table of remembered results, which threads share without a lock.
 
-A slot holds two values and a checksum of them and the 64-bit key. A slot that was overwritten, even halfway,
-no longer checks against the key, and the result is simply computed again.
+A slot holds two values and a checksum of them and the 64-bit key. A slot that was overwritten, even
+halfway, no longer checks against the key, and the result is simply computed again.
 """
 
 import numpy as np
