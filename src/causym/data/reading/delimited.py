@@ -1,0 +1,137 @@
+"""Splitting CSV and its kin into cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from causym.core.errors import InputError
+from causym.data.reading.files import check_shape
+from causym.data.reading.grid import HEAD_ROWS, Grid, Row, columns_of, table_start, trimmed
+
+SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also occur inside names and numbers
+
+
+def delimited_grid(
+    content: bytes, source: object, encoding: str, separator: str | None, header_line: int | None
+) -> Grid:
+    content = _as_utf8(content, encoding)
+    separator = separator or _find_separator(content)
+    if len(separator.encode()) != 1 or separator in '"\r\n':
+        raise InputError(f"the separator must be one character, such as ';', not {separator!r}")
+    head = list(islice(_rows(content, separator, strict=False), HEAD_ROWS))
+    start = table_start(head, header_line, source)
+    width = next(len(row.cells) for row in head if row.line == start)
+    check_shape(content.count(b"\n") or content.count(b"\r"), width)
+    content = content[sum(len(line.encode()) for line in islice(_lines(content), start - 1)) :]
+
+    if columns := _plain_columns(content, separator, width):
+        lines = start + np.arange(len(columns[0]))
+    else:
+        rows = _rectangular(list(_rows(content, separator, start)))
+        columns, lines = columns_of(rows), np.array([row.line for row in rows])
+    return trimmed(Grid(columns, lines, separator=separator))
+
+
+def _as_utf8(content: bytes, encoding: str) -> bytes:
+    advice = "save it as UTF-8, or set encoding (such as cp1252 or utf-16)"
+    try:
+        content = content.decode(encoding).removeprefix("\ufeff").encode()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} is not {encoding} text; {advice}") from None
+    except LookupError:
+        raise InputError(f"unknown encoding {encoding!r}") from None
+    if (position := content.find(b"\0")) >= 0:
+        line = content.count(b"\n", 0, position) + 1
+        raise InputError(f"line {line} holds a NUL character, which is not text; remove it, or {advice}")
+    return content
+
+
+def _lines(content: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
+
+
+def _rows(content: bytes, separator: str, start: int = 1, strict: bool = True) -> Iterator[Row]:
+    """The rows that are not empty."""
+    reader = csv.reader(_lines(content), delimiter=separator, skipinitialspace=True, strict=strict)
+    line = start
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield Row(line, cells)
+            line = start + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"line {line} has a misplaced or unclosed quote, or a huge cell ({error})") from None
+
+
+def _find_separator(content: bytes) -> str:
+    """The separator that splits the most rows into equally many cells."""
+
+    def head(separator: str) -> list[Row]:
+        with suppress(InputError):
+            return list(islice(_rows(content, separator, strict=False), HEAD_ROWS))
+        return []
+
+    def agreement(separator: str) -> int:
+        widths = Counter(len(row.cells) for row in head(separator) if len(row.cells) > 1)
+        return max(widths.values(), default=0)
+
+    best = max(SEPARATORS, key=agreement)
+    if agreement(best):
+        return best
+    # Spaces also occur within one column's cells, so they separate only numbers.
+    rows = head(" ")
+    numbers = sum(
+        bool(re.fullmatch(r"[-+]?[\d.]+(e.*)?", cell, re.I)) for row in rows[-1:] for cell in row.cells
+    )
+    return " " if numbers > 1 and rows[0].filled > 1 else ","
+
+
+def _plain_columns(content: bytes, separator: str, width: int) -> list[pa.ChunkedArray] | None:
+    """The columns, many times faster than `_rows` gives them, if each line is one full, simply quoted row."""
+    if separator == " ":
+        return None
+    names = [str(index) for index in range(width)]
+    try:
+        columns = pyarrow.csv.read_csv(
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 23),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, ignore_empty_lines=False, newlines_in_values=b'"' in content
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        ).columns
+    except pa.ArrowInvalid:
+        return None
+    if b'"' in content and any(pc.any(pc.match_substring_regex(c, '["\r\n]')).as_py() for c in columns):
+        return None
+    return columns
+
+
+def _rectangular(rows: list[Row]) -> list[Row]:
+    """The rows at one width. They may differ only by separators at their ends."""
+    header, *body = rows
+    if body and all(
+        row.cells[0] == str(number) and len(row.cells) == len(header.cells) + 1 and row.cells[-1]
+        for number, row in enumerate(body, 1)
+    ):
+        header.cells.insert(0, "")  # R's write.table puts no cell above its row numbers
+    width = len(header.cells)
+    named = max(index for index, cell in enumerate(header.cells, 1) if cell.strip())
+    for line, cells in body:
+        if len(cells) < named or any(map(str.strip, cells[width:])):
+            raise InputError(
+                f"line {line}, which starts with {cells[0][:40]!r}, has {len(cells)} cells, "
+                f"but line {header.line} has {width}; mend or remove it"
+            )
+        cells[width:] = [""] * (width - len(cells))
+    return rows

@@ -1,0 +1,69 @@
+"""Reading one sheet of an Excel workbook into cells."""
+
+import io
+import re
+import zipfile
+import zlib
+from itertools import islice
+
+import numpy as np
+
+from causym.core.errors import InputError
+from causym.data.reading.files import ZIP_MARK, check_bytes, check_shape, unreadable
+from causym.data.reading.grid import HEAD_ROWS, Grid, Row, columns_of, table_start, trimmed
+from causym.data.reading.names import match_name
+
+CELL_ADDRESS = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)""")
+FORMULA_WITHOUT_VALUE = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+
+
+def excel_grid(
+    content: bytes, source: object, sheet: str | int | None, decimal: str, header_line: int | None
+) -> Grid:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    with unreadable("an Excel workbook", CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
+        if content.startswith(ZIP_MARK):
+            _check_archive(content)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        if sheet is None:
+            shown = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+            used = [name for name in shown if book.get_sheet_by_name(name).height]
+            if len(used) > 1:
+                raise InputError(f"it has several sheets; set sheet to one of {', '.join(map(repr, used))}")
+            sheet = (used or book.sheet_names)[0]
+        chosen = book.get_sheet_by_name(match_name("sheet", str(sheet), book.sheet_names))
+        values = chosen.to_python(skip_empty_area=False)
+
+    rows = [Row(line, [_as_text(value, decimal) for value in row]) for line, row in enumerate(values, 1)]
+    start = table_start(list(islice((row for row in rows if row.filled), HEAD_ROWS)), header_line, source)
+    return trimmed(Grid(columns_of(rows[start - 1 :]), np.arange(start, len(rows) + 1), "row", decimal))
+
+
+def _as_text(value: object, decimal: str) -> str:
+    """The cell as a CSV file would hold it, so that both are typed alike. No digit is lost."""
+    return repr(value).removesuffix(".0").replace(".", decimal) if isinstance(value, float) else str(value)
+
+
+def _check_archive(content: bytes) -> None:
+    """Refuse what calamine would read as empty cells, or run out of memory on: it fills a dense rectangle."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise InputError("it is a zip archive but no .xlsx workbook; unpack it, or save it as .xlsx")
+        check_bytes(sum(member.file_size for member in archive.infolist()))
+        for member in archive.infolist():
+            xml = archive.read(member)
+            rows, letters = 0, set()
+            for address in CELL_ADDRESS.finditer(xml):
+                rows = max(rows, int(address[2]))
+                letters.add(address[1].upper())
+            check_shape(rows, max(map(_column_number, letters), default=0))
+            if formula := FORMULA_WITHOUT_VALUE.search(xml):
+                raise InputError(
+                    f"the formula in cell {formula[1].decode()} has no stored value; "
+                    "open the workbook in a spreadsheet and save it"
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))

@@ -1,0 +1,27 @@
+"""Matching a name that a user typed to one that a file holds."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from causym.core.errors import InputError, unknown_name
+
+
+def tidy_name(name: str) -> str:
+    """The name without differences that a reader cannot see: spacing, and how accents are stored."""
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
+def match_name(kind: str, name: str, valid: Iterable[str]) -> str:
+    valid = list(valid)
+    for spelling in (str, tidy_name, lambda text: tidy_name(text).casefold()):
+        matches = [choice for choice in valid if spelling(choice) == spelling(str(name))]
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise InputError(f"{kind} {name!r} could be {' or '.join(map(repr, matches))}; spell it exactly")
+    raise unknown_name(kind, name, valid)
+
+
+def match_column(name: str, columns: Iterable[str]) -> str:
+    """The column that `name` means: itself, or the only one that differs just in letter case or spaces."""
+    return match_name("column", name, columns)
