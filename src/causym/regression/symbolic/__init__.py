@@ -1,0 +1,5 @@
+"""Deterministic symbolic regression."""
+
+from causym.regression.symbolic.estimator import SymbolicRegressor, table_s3, warm_up
+
+__all__ = ["SymbolicRegressor", "table_s3", "warm_up"]

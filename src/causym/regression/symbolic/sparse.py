@@ -1,0 +1,45 @@
+"""Sparse linear regression by forward selection and backward elimination."""
+
+import numpy as np
+
+from causym.formula.functions import Array
+
+
+def forward_selection(columns: Array, target: Array, sizes: Array, limit: int) -> list[int]:
+    """Rows of `columns` in the order that they help, starting with row 0. Ties go to the smaller size."""
+    columns = np.nan_to_num(columns / np.linalg.norm(columns, axis=1, keepdims=True), posinf=0, neginf=0)
+    first = columns[0].copy()
+    # Taking the first row out exactly keeps the digits of columns with a large offset.
+    columns -= np.outer(columns @ first, first)
+    energy = np.einsum("ij,ij->i", columns, columns)
+    free, residual = energy.copy(), target - (target @ first) * first
+    total = residual @ residual
+    chosen, basis = [0], first[None]
+    while len(chosen) < limit and residual @ residual > 1e-24 * total:
+        gains = np.where(free > 1e-12 * energy + 1e-26, (columns @ residual) ** 2 / free, 0.0)
+        merits = np.log(np.maximum(1 - gains / (residual @ residual), 1e-7)) + 4 * sizes / len(target)
+        best = int(np.where(gains > 0, merits, np.inf).argmin())
+        if not gains[best] > 0:
+            break
+        direction = columns[best] - (basis @ columns[best]) @ basis
+        direction -= (basis @ direction) @ basis
+        direction /= np.linalg.norm(direction)
+        residual = residual - (residual @ direction) * direction
+        free -= (columns @ direction) ** 2
+        chosen.append(best)
+        basis = np.vstack([basis, direction])
+    return chosen
+
+
+def backward_elimination(columns: Array, target: Array, chosen: list[int]) -> list[tuple[list[int], Array, float]]:
+    """The rows, coefficients and squared error of each subset left by dropping the weakest but the first."""
+    lengths = np.linalg.norm(columns[chosen], axis=1)
+    triangle = np.linalg.qr(np.vstack([columns[chosen] / lengths[:, None], target]).T, mode="r")
+    kept, path = list(range(len(chosen))), []
+    while len(kept) > 1:
+        small = np.linalg.qr(triangle[:, [*kept, -1]], mode="r")
+        inverse = np.linalg.inv(small[:-1, :-1])
+        coefficients = inverse @ small[:-1, -1]
+        path.append(([chosen[i] for i in kept], coefficients / lengths[kept], float(small[-1, -1] ** 2)))
+        kept.pop(1 + int((coefficients**2 / (inverse**2).sum(axis=1))[1:].argmin()))
+    return path[::-1]
