@@ -23,6 +23,10 @@ rule all:
         rules.all_ok.output if plan.strict else [],
 
 
+onstart:
+    jobs.build_environments()
+
+
 onsuccess:
     print(closing_lines(plan), file=sys.stderr)
 

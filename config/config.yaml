@@ -56,6 +56,10 @@ methods:
   pc: {label: PC, colour: "#e6a800", discovery: pc}
   direct_lingam: {label: DirectLiNGAM, colour: "#0072b2", discovery: direct_lingam}
   ica_lingam: {label: ICA-LiNGAM, colour: "#cc79a7", discovery: ica_lingam}
+  golem: {label: GOLEM, colour: "#1b9e77", discovery: golem}
+  notears_nonlinear: {label: NotearsNonlinear, colour: "#e7298a", discovery: notears_nonlinear}
+  grandag: {label: GraN-DAG, colour: "#a6761d", discovery: grandag}
+  boss: {label: BOSS, colour: "#7570b3", discovery: boss}
 
   miic_sr: {label: MIIC-SR, colour: "#000000", discovery: miic, regressor: symbolic}
   pc_sr: {label: PC-SR, colour: "#e6a800", discovery: pc, regressor: symbolic}
@@ -66,6 +70,9 @@ methods:
   sr_no_graph: {label: "SR, no graph", colour: "#8c510a", regressor: symbolic}
   sr_true_graph: {label: "SR, true graph", colour: "#009e73", discovery: true_graph, regressor: symbolic}
 
+  miic_sdg: {label: MIIC-SDG, colour: "#2b4bc8", synthesiser: miic_sdg}
+  cart: {label: CART (as synthpop), colour: "#f781bf", synthesiser: cart}
+  independent: {label: Independent marginals, colour: "#808000", synthesiser: independent}
   uniform: {label: Uniform marginals, colour: "#b2182b", synthesiser: uniform}
   floor: {label: Floor (true against true), colour: "#999999", synthesiser: true_sample}
 
@@ -88,6 +95,10 @@ experiments:
       - pc
       - direct_lingam
       - ica_lingam
+      - golem
+      - notears_nonlinear
+      - grandag
+      - boss
       - miic_sr
       - pc_sr
       - miic_glm
@@ -95,6 +106,9 @@ experiments:
       - miic_sr_table_s3
       - sr_no_graph
       - sr_true_graph
+      - miic_sdg
+      - cart
+      - independent
       - uniform
       - floor
     figures:
@@ -104,9 +118,10 @@ experiments:
         kind: distances
         against: [test]
         sizes: [100, 200, 500, 1000, 5000]
-        omit: [uniform]
+        omit: [miic_sr_table_s3, sr_no_graph, sr_true_graph]
       table_s1: {title: Table S1, kind: equations, omit: [sr_no_graph]}
-      figure_s2: {title: Figure S2, kind: graph_scores}
+      figure_s2: {title: Figure S2, kind: graph_scores, omit: [boss]}
+      figure_s2_boss: {title: Figure S2 with BOSS, kind: graph_scores, methods: [miic, pc, boss]}
       figure_s3: {title: Figure S3, kind: node_errors}
       figure_s4: {title: Figure S4, kind: distances, sizes: [100, 200, 500, 1000, 5000]}
 
@@ -114,7 +129,8 @@ experiments:
     datasets: [steel]
     sizes: [500, 1000, 5000]
     iterations: 10
-    methods: [miic_sr, pc_sr, miic_glm, pc_glm, sr_no_graph, sr_true_graph, uniform, floor]
+    methods:
+      [miic_sr, pc_sr, miic_glm, pc_glm, sr_no_graph, sr_true_graph, miic_sdg, cart, independent, uniform, floor]
     figures:
       figure_s5: {title: Figure S5, kind: distances}
 
@@ -122,6 +138,6 @@ experiments:
     datasets: [pv_faults]
     sizes: [500]
     iterations: 10
-    methods: [miic_sr, pc_sr, miic_glm, pc_glm, sr_no_graph, uniform, floor]
+    methods: [miic_sr, pc_sr, miic_glm, pc_glm, sr_no_graph, miic_sdg, cart, independent, uniform, floor]
     figures:
       figure_s6: {title: Figure S6, kind: distances}

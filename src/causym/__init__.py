@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from causym.core.errors import CausymError, InputError
+    from causym.core.errors import CausymError, ConvergenceError, InputError
     from causym.discovery.api import discover
     from causym.formula import Formula
     from causym.graph import Graph
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = [
     "SCM",
     "CausymError",
+    "ConvergenceError",
     "Formula",
     "Graph",
     "InputError",
@@ -29,6 +30,7 @@ __all__ = [
 _MODULES = {
     "SCM": "scm.model",
     "CausymError": "core.errors",
+    "ConvergenceError": "core.errors",
     "Formula": "formula",
     "Graph": "graph",
     "InputError": "core.errors",

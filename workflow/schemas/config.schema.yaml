@@ -15,6 +15,10 @@ properties:
     description: Run the cells that are not ok again.
     type: boolean
     default: false
+  paper_engines:
+    description: Run PySR and gCastle, as the paper did, wherever a method names causym's engine for the same job.
+    type: boolean
+    default: false
   time_limit:
     description: Seconds of wall time that a method may take in one iteration.
     type: number
@@ -54,6 +58,11 @@ $defs:
     minItems: 1
     uniqueItems: true
     items: {type: string}
+  names:
+    type: [string, array]
+    minItems: 1
+    uniqueItems: true
+    items: {type: string}
   sizes:
     type: array
     minItems: 1
@@ -74,6 +83,49 @@ $defs:
       catalogue:
         description: A public table, by its name in the catalogue.
         type: string
+      file:
+        description: Your own table.
+        type: string
+      edges:
+        description: The true graph of a file, as the path of an edge list or as [parent, child] pairs.
+        type: [string, array]
+        items: {type: array, minItems: 2, maxItems: 2}
+      drop:
+        description: Columns of a file to leave out.
+        type: array
+        items: {type: string}
+      drop_incomplete:
+        description: Leave out the rows of a file that lack a value. By default they stay.
+        type: boolean
+      read_options:
+        description: Settles what is ambiguous in a file, such as its sheet or its decimal mark.
+        type: object
+      random_dag:
+        description: A random non-linear model, new in each iteration unless it has a seed.
+        type: object
+        additionalProperties: false
+        required: [columns]
+        properties:
+          columns: {description: Their number., type: integer, minimum: 2, maximum: 1000}
+          seed: {description: Fixes one model for all iterations., type: integer, minimum: 0}
+          max_parents: {description: By default 3., type: integer, minimum: 1, maximum: 20}
+          shapes:
+            description: The shapes of a parent's term. By default all.
+            type: array
+            minItems: 1
+            items: {enum: [linear, saturating, periodic, kinked, bump]}
+          products: {description: The chance of a product of two parents. By default 0.3., type: number, minimum: 0, maximum: 1}
+          noises:
+            description: The families of the noise. By default all.
+            type: array
+            minItems: 1
+            items: {enum: [normal, laplace, uniform]}
+          noise_sd:
+            description: The lowest and highest SD of the noise, beside terms of SD 0.7 to 1.3. By default 0.4 and 0.9.
+            type: array
+            minItems: 2
+            maxItems: 2
+            items: {type: number, minimum: 0}
       columns:
         description: A true model. Each column is a distribution, an equation, or an equation with noise.
         type: object
@@ -132,12 +184,19 @@ $defs:
         title: a quoted colour such as "#0072b2"
         type: string
         pattern: "^#[0-9A-Fa-f]{6}$"
-      discovery: {description: Finds the graph., type: string}
+      discovery: {description: Finds the graph., $ref: "#/$defs/names"}
       discovery_options: {description: Keyword arguments of the discovery method., type: object}
-      regressor: {description: Fits each column's equation., type: string}
+      regressor: {description: Fits each column's equation., $ref: "#/$defs/names"}
       regressor_options: {description: Keyword arguments of the regressor., type: object}
-      synthesiser: {description: Makes a table with no causal model., type: string}
+      synthesiser: {description: Makes a table with no causal model., $ref: "#/$defs/names"}
       synthesiser_options: {description: Keyword arguments of the synthesiser., type: object}
+      conda:
+        description: A conda file, or the folder of an environment, for the steps that are not causym's own.
+        type: string
+        minLength: 1
+      experiments:
+        description: Experiments to join, beside those that list this method.
+        $ref: "#/$defs/ids"
       fallback:
         description: How to direct a graph that has no Dor-Tarsi extension.
         enum: [fewest_changes, random_order]
@@ -177,7 +236,7 @@ $defs:
     properties:
       kind:
         description: What it shows.
-        enum: [graphs, equations, graph_scores, node_errors, distances]
+        enum: [graphs, equations, graph_scores, node_errors, distances, speed]
       title: {description: Its heading in the report. By default its id., $ref: "#/$defs/label"}
       dataset: {description: By default the experiment's first., type: string}
       sizes: {description: Show only these of the experiment's sizes., $ref: "#/$defs/sizes"}

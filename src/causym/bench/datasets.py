@@ -1,45 +1,76 @@
-"""The data job: the training and test tables of one data set at one size."""
+"""The data job: the training and test tables of one data set at one size, and the truth behind them."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from causym.bench.records import Job, failure, new_row, table_path, write_record
-from causym.core.errors import CausymError
+from causym.bench.records import Job, Row, failure, new_row, seed_for, table_path, write_record
+from causym.core.errors import CausymError, InputError
+from causym.core.options import check_options
 from causym.core.seeds import derive_seed
 from causym.data.catalogue import CATALOGUE
+from causym.data.reading import match_column, read_edges, read_user_table
 from causym.data.split import split_rows
 from causym.data.tables import write_table
+from causym.graph import Graph
+from causym.scm.random_models import random_model
 from causym.scm.written import written_model
 
-
-def seed_for(job: Job, iteration: int, purpose: str) -> int:
-    """The same for every method, so that methods are compared on the same draws."""
-    return derive_seed(job["dataset"], job["size"], iteration, purpose)
+MAX_TEST_ROWS = 50_000  # no score uses more
 
 
-def prepare_data(job: Job, folder: Path) -> None:
-    iterations = range(1, job["iterations"] + 1)
-    source = job["source"]
+def prepare_data(job: Job, folder: Path, on_error: Callable[[Exception], Row] = failure) -> None:
+    rows = [new_row(iteration) for iteration in range(1, job["iterations"] + 1)]
     try:
-        public = CATALOGUE[source["catalogue"]].load() if "catalogue" in source else None
+        table, known = _observed(job["source"])
     except CausymError as error:
-        problem = failure(error)
-        write_record(folder, job, [new_row(iteration) | problem for iteration in iterations])
+        problem = on_error(error)
+        write_record(folder, job, [row | problem for row in rows])
         return
-
-    rows = [new_row(iteration) for iteration in iterations]
-    for iteration, row in zip(iterations, rows, strict=True):
+    for row in rows:
+        row |= known
         try:
-            for role, table in zip(("train", "test"), _tables(job, iteration, public), strict=True):
-                write_table(table, table_path(folder, role, iteration))
+            if table is None:
+                train, test = _simulated(job, row)
+            else:
+                train, test = split_rows(table, job["size"], seed_for(job, row["iteration"], "split"))
+                test = test.head(MAX_TEST_ROWS)
+            write_table(train, table_path(folder, "train", row["iteration"]))
+            write_table(test, table_path(folder, "test", row["iteration"]))
         except CausymError as error:
-            row |= failure(error)
+            row |= on_error(error)
     write_record(folder, job, rows)
 
 
-def _tables(job: Job, iteration: int, public: pd.DataFrame | None) -> tuple[pd.DataFrame, ...]:
-    if public is not None:
-        return split_rows(public, job["size"], seed_for(job, iteration, "split"))
-    model = written_model(job["source"])
-    return tuple(model.sample(job["size"], seed_for(job, iteration, role)) for role in ("train", "test"))
+def _simulated(job: Job, row: Row) -> list[pd.DataFrame]:
+    settings = job["source"]
+    if "random_dag" in settings:  # the same model at every size
+        settings = random_model(derive_seed(job["dataset"], row["iteration"]), **settings["random_dag"])
+    model = written_model(settings)
+    row |= {"true_model": settings, "true_graph": model.graph.to_dict()}
+    return [model.sample(job["size"], seed_for(job, row["iteration"], role)) for role in ("train", "test")]
+
+
+def _observed(source: Mapping[str, Any]) -> tuple[pd.DataFrame | None, Row]:
+    """The table of a data set that is not simulated, and what every iteration should know about it."""
+    if "catalogue" in source:
+        return CATALOGUE[source["catalogue"]].load(), {}
+    if "file" not in source:
+        return None, {}
+    check_options(read_user_table, source.get("read_options", {}))
+    table = read_user_table(source["file"], **source.get("read_options", {}))
+    table = table.drop(columns=[match_column(name, list(table.columns)) for name in source.get("drop", ())])
+    if source.get("drop_incomplete"):
+        table = table.dropna()
+    for name, column in table.items():
+        if column.dtype.kind in "Mm":
+            raise InputError(f"column {name!r} of {source['file']} holds dates; list it under `drop`")
+    known: Row = {"text_columns": [name for name, column in table.items() if column.dtype.kind == "O"]}
+    if isinstance(edges := source.get("edges"), str):
+        known["true_graph"] = read_edges(edges, list(table.columns)).to_dict()
+    elif edges is not None:
+        pairs = [[match_column(str(name), list(table.columns)) for name in pair] for pair in edges]
+        known["true_graph"] = Graph.from_pairs(table.columns, pairs).to_dict()
+    return table, known

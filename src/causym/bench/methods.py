@@ -1,13 +1,19 @@
 """The methods of a config: each a discovery method, a regressor, both, or a synthesiser."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, cycle
-from typing import Any
+from itertools import chain, count, cycle, islice, product
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 from causym.core import registry
-from causym.core.errors import InputError, UnavailableError, unknown_name
+from causym.core.errors import InputError, unknown_name
+from causym.core.options import check_options, takes_list, word_choices
+from causym.core.seeds import derive_seed
 
+MAX_GRID = 1000
 # These two read the truth, so they exist only in benchmarks.
 TRUE_GRAPH = "true_graph"
 TRUE_SAMPLE = "true_sample"
@@ -26,6 +32,7 @@ _PALETTE = (
 class Step:
     name: str
     options: Mapping[str, Any]
+    conda: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,17 +46,27 @@ class Method:
     time_limit: float
 
     @property
+    def entries(self) -> dict[registry.Role, registry.Entry]:
+        steps = self.steps.items()
+        return {
+            role: registry.find(role, step.name) for role, step in steps if not is_reference(role, step.name)
+        }
+
+    @property
     def engine(self) -> str:
         """The code behind its results."""
+        steps = self.steps.items()
         return " + ".join(
-            _REFERENCES.get((role, step.name)) or registry.find(role, step.name).engine
-            for role, step in self.steps.items()
+            _REFERENCES.get((role, step.name)) or self.entries[role].engine for role, step in steps
         )
 
     @property
-    def modules(self) -> list[str]:
-        steps = ((role, step.name) for role, step in self.steps.items())
-        return [registry.find(*step).module for step in steps if not is_reference(*step)]
+    def environments(self) -> list[Path]:
+        return [
+            Path(path)
+            for role, entry in self.entries.items()
+            if (path := self.steps[role].conda or entry.conda)
+        ]
 
     @property
     def makes_table(self) -> bool:
@@ -59,55 +76,104 @@ class Method:
         return any(step.name == name for step in self.steps.values())
 
 
+class _Choice(NamedTuple):
+    """One point of a step's grid, and the words that tell it from the others."""
+
+    step: Step
+    words: tuple[str, ...]
+
+
 def is_reference(role: str, name: str) -> bool:
     return (role, name) in _REFERENCES
 
 
-def colours(methods: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
-    """Each method's own colour, or else the next one that no method has."""
+def spare_colours(methods: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
     taken = {settings.get("colour", "").lower() for settings in methods.values()}
-    spare = chain((colour for colour in _PALETTE if colour not in taken), cycle(_PALETTE))
-    return {name: settings.get("colour") or next(spare) for name, settings in methods.items()}
+    return chain((colour for colour in _PALETTE if colour not in taken), cycle(_PALETTE))
 
 
-def read_method(name: str, settings: Mapping[str, Any], colour: str, time_limit: float) -> Method:
-    steps = {}
+def read_methods(name: str, config: Mapping[str, Any], colours: Iterator[str]) -> list[Method]:
+    """The method `name`, or every point of its grid if it has lists in place of names or options."""
+    settings = config["methods"][name]
     for role in registry.ROLES:
-        if role in settings:
-            steps[role] = _read_step(role, settings[role], settings.get(f"{role}_options", {}))
-        elif f"{role}_options" in settings:
+        if f"{role}_options" in settings and role not in settings:
             raise InputError(f"it has {role}_options but no {role}")
-    if not steps or ("synthesiser" in steps and len(steps) > 1):
+    roles = [role for role in registry.ROLES if role in settings]
+    if not roles or ("synthesiser" in roles and len(roles) > 1):
         raise InputError("a method is a discovery, a regressor, both of these, or a synthesiser alone")
-    return Method(
-        id=name,
-        label=settings.get("label", name),
-        colour=colour,
-        steps=steps,
-        fallback=settings["fallback"],
-        threads=settings["threads"],
-        time_limit=settings.get("time_limit", time_limit),
-    )
+
+    choices = [_limited(_choices(role, settings, config["paper_engines"])) for role in roles]
+    methods = []
+    for index, point in zip(count(), _limited(product(*choices))):
+        words = [word for choice in point for word in choice.words]
+        label = settings.get("label", name)
+        methods.append(
+            Method(
+                id="-".join([name, *map(_in_path, words)]),
+                label=f"{label} ({', '.join(words)})" if words else label,
+                colour=settings["colour"] if "colour" in settings and not index else next(colours),
+                steps={role: choice.step for role, choice in zip(roles, point, strict=True)},
+                fallback=settings["fallback"],
+                threads=int(settings["threads"]),
+                time_limit=settings.get("time_limit", config["time_limit"]),
+            )
+        )
+    if "conda" in settings and not any(step.conda for method in methods for step in method.steps.values()):
+        raise InputError("conda applies to no step: causym's own methods run in causym's environment")
+    return methods
 
 
-def _read_step(role: registry.Role, name: str, options: Mapping[str, Any]) -> Step:
-    if is_reference(role, name):
-        if options:
-            raise InputError(f"{name} takes no options")
-        return Step(name, {})
-    if ":" not in name and name not in registry.METHODS[role]:
-        references = (reference for its_role, reference in _REFERENCES if its_role == role)
-        raise unknown_name(role, name, [*registry.METHODS[role], *references])
-    entry = registry.find(role, name)
-    if not options:  # importing every method would add seconds to each start
-        return Step(name, {})
-    try:
-        method = entry.load()
-    except UnavailableError:  # its cells will say so
-        return Step(name, options)
-    options = {
-        key: ("no", "yes")[value] if isinstance(value, bool) and registry.word_choices(method, key) else value
-        for key, value in options.items()  # YAML reads the word no as false
-    }
-    registry.check_options(method, options)
-    return Step(name, options)
+def _choices(role: registry.Role, settings: Mapping[str, Any], paper_engines: bool) -> Iterator[_Choice]:
+    several = isinstance(settings[role], list)
+    options = settings.get(f"{role}_options", {})
+    for name in settings[role] if several else [settings[role]]:
+        words = (name,) * several
+        if is_reference(role, name):
+            if options:
+                raise InputError(f"{name} takes no options")
+            yield _Choice(Step(name, {}), words)
+            continue
+        if ":" not in name and name not in registry.METHODS[role]:
+            references = (reference for its_role, reference in _REFERENCES if its_role == role)
+            raise unknown_name(role, name, [*registry.METHODS[role], *references])
+        name = (paper_engines and registry.find(role, name).paper_engine) or name
+        entry = registry.find(role, name)
+        conda = "" if entry.is_native else settings.get("conda", "")
+        for point, more in _option_grid(entry, options):
+            yield _Choice(Step(name, point, conda), words + more)
+
+
+def _option_grid(
+    entry: registry.Entry, options: Mapping[str, Any]
+) -> Iterator[tuple[dict[str, Any], tuple[str, ...]]]:
+    try:  # only when there are options: importing every method would add seconds to each start
+        method = resolve_name(entry.path) if options and entry.is_native else None
+    except ModuleNotFoundError:  # its cells will say so
+        method = None
+
+    def is_axis(key: str, value: Any) -> bool:
+        if not isinstance(value, list) or not value:
+            return False
+        return isinstance(value[0], list) or not (method and takes_list(method, key))
+
+    axes = {key: value for key, value in options.items() if is_axis(key, value)}
+    for values in product(*axes.values()):
+        point = {**options, **dict(zip(axes, values, strict=True))}
+        if method:
+            for key, value in point.items():
+                if isinstance(value, bool) and word_choices(method, key):
+                    point[key] = "yes" if value else "no"  # YAML reads these words as booleans
+            check_options(method, point)
+        yield point, tuple(f"{key}={point[key]}" for key in axes if len(axes[key]) > 1)
+
+
+def _limited(points: Iterator[Any]) -> Sequence[Any]:
+    if len(listed := list(islice(points, MAX_GRID + 1))) > MAX_GRID:
+        raise InputError(f"its lists make a grid of more than {MAX_GRID:,} methods")
+    return listed
+
+
+def _in_path(word: str) -> str:
+    if re.fullmatch(r"[A-Za-z0-9_.=-]{1,40}", word):
+        return word.replace("=", "_")
+    return f"{re.sub('[^A-Za-z0-9]+', '_', word)[:24].strip('_')}_{derive_seed(word):08x}"

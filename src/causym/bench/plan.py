@@ -2,17 +2,19 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from causym.bench import schema
-from causym.bench.methods import TRUE_GRAPH, Method, colours, read_method
+from causym.bench.code_version import SOURCE_SUFFIXES
+from causym.bench.methods import TRUE_GRAPH, Method, read_methods, spare_colours
 from causym.bench.schema import located
+from causym.bench.sources import Dataset, read_dataset
+from causym.core.environments import Environment
 from causym.core.errors import InputError, unknown_name
-from causym.data.catalogue import CATALOGUE, PublicSet
-from causym.scm.written import written_model
 
-KINDS = ("graphs", "equations", "graph_scores", "node_errors", "distances")
+_DEFAULT_KINDS = ("graphs", "equations", "graph_scores", "node_errors", "distances")
 
 
 class Cell(NamedTuple):
@@ -20,18 +22,6 @@ class Cell(NamedTuple):
     dataset: str
     size: int
     method: str
-
-
-@dataclass(frozen=True)
-class Dataset:
-    id: str
-    label: str
-    settings: Mapping[str, Any]
-
-    @property
-    def public(self) -> PublicSet | None:
-        """Its catalogue entry. A data set without one has a true model."""
-        return CATALOGUE.get(self.settings.get("catalogue", ""))
 
 
 @dataclass(frozen=True)
@@ -85,6 +75,13 @@ class Plan:
         return [cell for grid in grids for cell in grid]
 
 
+def load_plan(changes: Mapping[str, Any], workflow: Path) -> Plan:
+    """`make_plan` with the default config of the working directory, and the schema of `workflow`."""
+    files = (Path("config/config.yaml"), workflow / "workflow/schemas/config.schema.yaml")
+    default, config_schema = map(schema.read_yaml, files)
+    return make_plan(default, changes, config_schema)
+
+
 def make_plan(
     default: Mapping[str, Any], changes: Mapping[str, Any], config_schema: Mapping[str, Any]
 ) -> Plan:
@@ -92,24 +89,40 @@ def make_plan(
     config = schema.merged(default, changes)
     schema.check(config, config_schema)
 
-    datasets, methods, experiments = {}, {}, {}
+    datasets, grids, experiments = {}, {}, {}
+    methods: dict[str, Method] = {}
     figures: dict[str, Figure] = {}
     for name, settings in config["datasets"].items():
         with located("datasets", name):
-            datasets[name] = _read_dataset(name, settings)
-    for name, colour in colours(config["methods"]).items():
+            datasets[name] = read_dataset(name, settings)
+    colours = spare_colours(config["methods"])
+    for name, settings in config["methods"].items():
         with located("methods", name):
-            methods[name] = read_method(name, config["methods"][name], colour, config["time_limit"])
+            _pick(
+                "experiment", settings.get("experiments", ()), default["experiments"] | config["experiments"]
+            )
+            grids[name] = read_methods(name, config, colours)
+            for method in grids[name]:
+                if methods.setdefault(method.id, method) is not method:
+                    raise InputError(
+                        f"two methods get the id {method.id}; a list as a value is written [[1, 1]]"
+                    )
     for name, settings in config["experiments"].items():
+        joining = [key for key, method in config["methods"].items() if name in method.get("experiments", ())]
         with located("experiments", name):
-            experiments[name] = _read_experiment(name, settings, datasets, methods)
+            listed = _pick("method", dict.fromkeys([*settings["methods"], *joining]), grids)
+            experiments[name] = _read_experiment(name, settings, datasets, tuple(chain(*listed)))
         for figure, wanted in settings.get("figures", _every_figure(experiments[name])).items():
             with located("experiments", name, "figures", figure):
                 if figure in figures:
                     raise InputError("another experiment has a figure with this id")
-                _pick("method", [*wanted.get("methods", ()), *wanted.get("omit", ())], methods)
                 [dataset] = _pick("data set", [wanted.get("dataset", settings["datasets"][0])], datasets)
-            drawn = _read_figure(figure, wanted, experiments[name], dataset, int(config["sinkhorn_rows"]))
+                kept, left_out = (
+                    {method.id for method in chain(*_pick("method", names, grids))}
+                    for names in (wanted.get("methods", grids), wanted.get("omit", ()))
+                )
+            cap = int(config["sinkhorn_rows"])
+            drawn = _read_figure(figure, wanted, experiments[name], dataset, kept - left_out, cap)
             if drawn.methods and dataset.id in settings["datasets"]:
                 figures[figure] = drawn
     return Plan(
@@ -124,58 +137,60 @@ def make_plan(
     )
 
 
-def _read_dataset(name: str, settings: Mapping[str, Any]) -> Dataset:
-    source = {key: value for key, value in settings.items() if key != "label"}
-    if set(source) == {"catalogue"}:
-        _pick("public data set", [source["catalogue"]], CATALOGUE)
-    elif "columns" in source and "catalogue" not in source:
-        written_model(source)
-    else:
-        raise InputError("a data set has either `columns`, or `catalogue` and at most a label")
-    return Dataset(name, settings.get("label", name), source)
-
-
 def _read_experiment(
-    name: str, settings: Mapping[str, Any], datasets: Mapping[str, Dataset], methods: Mapping[str, Method]
+    name: str, settings: Mapping[str, Any], datasets: Mapping[str, Dataset], methods: tuple[Method, ...]
 ) -> Experiment:
     experiment = Experiment(
         id=name,
         datasets=_pick("data set", settings["datasets"], datasets),
         sizes=tuple(sorted(map(int, settings["sizes"]))),
         iterations=int(settings["iterations"]),
-        methods=_pick("method", settings["methods"], methods),
+        methods=methods,
     )
     for dataset in experiment.datasets:
+        _require_files(dataset.id, dataset.files)
         if dataset.public and experiment.sizes[-1] >= dataset.public.rows:
             raise InputError(
                 f"{dataset.id} has {dataset.public.rows} rows, "
                 f"too few to train on {experiment.sizes[-1]} and test on the rest"
             )
-        for method in experiment.methods:
-            if dataset.public and method.uses(TRUE_GRAPH):
+        for method in methods:
+            if method.uses(TRUE_GRAPH) and not dataset.has_graph:
                 raise InputError(f"{method.id} needs a true graph, and {dataset.id} has none")
+    for method in methods:
+        sources = (Path(source) for entry in method.entries.values() for source in entry.sources)
+        _require_files(method.id, [path for path in sources if path.suffix in SOURCE_SUFFIXES])
+        _require_files(method.id, [path for path in method.environments if not Environment(path).is_ready])
     return experiment
+
+
+def _require_files(owner: str, paths: Iterable[Path]) -> None:
+    for path in paths:
+        if not path.is_file():
+            raise InputError(
+                f"{owner} names {path}, and there is no such file (paths start from {Path.cwd()})"
+            )
 
 
 def _every_figure(experiment: Experiment) -> dict[str, dict[str, Any]]:
     return {
         f"{experiment.id}_{dataset.id}_{kind}": {"kind": kind, "dataset": dataset.id}
         for dataset in experiment.datasets
-        for kind in KINDS
+        for kind in _DEFAULT_KINDS
     }
 
 
 def _read_figure(
-    name: str, wanted: Mapping[str, Any], experiment: Experiment, dataset: Dataset, sinkhorn_rows: int
+    name: str,
+    wanted: Mapping[str, Any],
+    experiment: Experiment,
+    dataset: Dataset,
+    methods: Collection[str],
+    sinkhorn_rows: int,
 ) -> Figure:
     """The figure cut down to what its experiment runs, so that a smaller grid needs no new figures."""
     kind = wanted["kind"]
     sizes = tuple(size for size in experiment.sizes if size in wanted.get("sizes", ())) or experiment.sizes
-    methods = [
-        method
-        for method in experiment.methods
-        if method.id in wanted.get("methods", [method.id]) and method.id not in wanted.get("omit", ())
-    ]
     return Figure(
         id=name,
         title=wanted.get("title", name),
@@ -184,21 +199,23 @@ def _read_figure(
         dataset=dataset,
         sizes=sizes[-1:] if kind in ("graphs", "equations") else sizes,
         iterations=experiment.iterations,
-        methods=_shown(kind, methods, has_truth=not dataset.public),
+        methods=_shown(kind, [method for method in experiment.methods if method.id in methods], dataset),
         against=tuple(wanted.get("against", ("train", "test"))),
         with_graph=wanted.get("with_graph", False),
         sinkhorn_rows=sinkhorn_rows,
     )
 
 
-def _shown(kind: str, methods: list[Method], has_truth: bool) -> tuple[Method, ...]:
+def _shown(kind: str, methods: list[Method], dataset: Dataset) -> tuple[Method, ...]:
     """The methods that have something to show in a figure of this kind."""
     if kind == "distances":
         return tuple(method for method in methods if method.makes_table)
-    if not has_truth:
-        return ()
+    if kind == "speed":
+        return tuple(methods)
     if kind in ("equations", "node_errors"):
-        return tuple(method for method in methods if "regressor" in method.steps)
+        return tuple(method for method in methods if "regressor" in method.steps and dataset.has_equations)
+    if not dataset.has_graph:
+        return ()
     # Methods that share a discovery step find the same graphs, so one stands for them.
     finders: list[Method] = []
     for method in sorted(methods, key=lambda method: method.makes_table):

@@ -7,6 +7,7 @@ from typing import Any
 
 from causym.core.errors import CausymError, UnavailableError
 from causym.core.files import read_json, write_json
+from causym.core.seeds import derive_seed
 
 FORMAT = 1
 _FILE = "record.json"
@@ -17,6 +18,15 @@ Row = dict[str, Any]
 
 def cell_folder(results: Path, cell: Sequence[object]) -> Path:
     return results.joinpath("cells", *map(str, cell))
+
+
+def data_folder(results: Path, cell: Sequence[object]) -> Path:
+    return results.joinpath("data", *map(str, cell[:3]))
+
+
+def seed_for(job: Job, iteration: int, purpose: str) -> int:
+    """The same for every method, so that methods are compared on the same draws."""
+    return derive_seed(job["dataset"], job["size"], iteration, purpose)
 
 
 def table_path(folder: Path, role: str, iteration: int) -> Path:
@@ -32,8 +42,10 @@ def failure(error: BaseException) -> Row:
     """The status and the one-line reason for an error, whose traceback goes to the log."""
     traceback.print_exception(error)
     message = str(error) if isinstance(error, CausymError) else f"{type(error).__name__}: {error}"
-    status = "unavailable" if isinstance(error, UnavailableError) else "failed"
-    return {"status": status, "reason": " ".join(message.split())[:1000]}
+    reason = " ".join(message.split())[:1000]
+    if isinstance(error, UnavailableError):
+        return {"status": "unavailable", "reason": reason, "needs": (error.module or "").partition(".")[0]}
+    return {"status": "failed", "reason": reason}
 
 
 def write_record(folder: Path, job: Job, rows: list[Row]) -> None:

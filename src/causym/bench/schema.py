@@ -4,8 +4,10 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+import yaml
 from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.exceptions import best_match
 
@@ -24,6 +26,16 @@ def located(*path: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{'.'.join(map(str, path)) or 'top level'}: {error}") from None
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"{path}: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: a config is a mapping of keys to values")
+    return content
 
 
 def merged(default: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

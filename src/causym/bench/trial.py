@@ -1,19 +1,20 @@
 """One iteration of one method: run it on the training table, then score what it made."""
 
-from importlib import import_module
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from causym.bench.datasets import seed_for
 from causym.bench.methods import TRUE_GRAPH, TRUE_SAMPLE, is_reference
-from causym.bench.records import Job, Row, table_path
-from causym.core import registry
+from causym.bench.records import Job, Row, seed_for, table_path
+from causym.core.engines import Engine
 from causym.core.errors import InputError
-from causym.data.tables import numeric_table, read_table, write_table
-from causym.discovery.api import discover
+from causym.data.tables import indicator_tables, named_table, numeric_table, read_table, write_table
+from causym.discovery.api import discover_with
+from causym.formula import Formula
 from causym.graph import Graph, extend
+from causym.regression.fitted import BlackBox, regress_with
 from causym.scm import fitting
 from causym.scm.model import SCM
 from causym.scm.written import written_model
@@ -24,108 +25,116 @@ from causym.scores.graph import graph_scores
 CONSTANT_TOLERANCE = 0.01
 
 
-def load_engines(job: Job) -> None:
-    """Import and compile ahead, so that neither counts towards a method's time."""
-    for role, step in job["steps"].items():
-        if not is_reference(role, step["name"]):
-            entry = registry.find(role, step["name"])
-            entry.load()
-            getattr(import_module(entry.module), "warm_up", lambda: None)()
+def start_engines(job: Job, threads: int) -> dict[str, Engine]:
+    return {
+        role: Engine(role, step["name"], step["options"], threads, step["conda"])
+        for role, step in job["steps"].items()
+        if not is_reference(role, step["name"])
+    }
 
 
 class Trial:
-    def __init__(self, job: Job, iteration: int, data: Path, threads: int) -> None:
-        self.job, self.iteration, self.data, self.threads = job, iteration, data, threads
-        self.steps = job["steps"]
-        self.seed = seed_for(job, iteration, "method")
-        self.train = read_table(table_path(data, "train", iteration))
-        self.truth = written_model(job["source"]) if "columns" in job["source"] else None
+    """`given` is the data job's row for this iteration, and `data` its folder."""
+
+    def __init__(self, job: Job, engines: Mapping[str, Engine], given: Row, data: Path) -> None:
+        self.job, self.engines, self.given, self.data = job, engines, given, data
+        self.iteration = given["iteration"]
+        self.seed = seed_for(job, self.iteration, "method")
+        self.train = self._table("train")
+        self.true_model = written_model(given["true_model"]) if "true_model" in given else None
+        self.true_graph = Graph(**given["true_graph"]) if "true_graph" in given else None
         self.graph: Graph | None = None
+        self.equations: dict[str, Formula | BlackBox] = {}
         self.model: SCM | None = None
         self.synthetic: pd.DataFrame | None = None
+        for engine in engines.values():
+            engine.runner.restart(self.seed)
 
     def run(self, row: Row) -> None:
         """The method's own work, which never sees the test rows. Each result goes into `row` once found."""
         row["seed"] = self.seed
-        sample_seed = seed_for(self.job, self.iteration, "sample")
-        if "synthesiser" in self.steps:
-            self.synthetic = self._synthesise(self.steps["synthesiser"], sample_seed)
-        if "discovery" in self.steps:
-            self.graph = self._discover(self.steps["discovery"])
+        if "discovery" in self.engines:
+            self.graph = discover_with(self.engines["discovery"], self.train, self.seed)
             row["graph"] = self.graph.to_dict()
-        if "regressor" in self.steps:
-            self.model = self._fit(self.steps["regressor"], row)
-            self.synthetic = self.model.sample(self.job["sample_rows"], sample_seed)
+        elif self.true_graph and self._uses(TRUE_GRAPH):
+            self.graph = Graph(self.true_graph.nodes, self.true_graph.arrows, self.true_graph.undirected)
+        if "regressor" in self.engines:
+            self.model = self._fit(row)
+        if "sinkhorn_rows" in self.job:
+            rows = min(self.job["size"], self.job["sinkhorn_rows"])
+            seed = seed_for(self.job, self.iteration, "sample")
+            self.synthetic = self.model.sample(rows, seed) if self.model else self._synthesise(rows, seed)
 
     def score(self, row: Row, folder: Path) -> None:
-        scores = row["scores"] = []
+        if self.synthetic is not None:
+            write_table(self.synthetic, table_path(folder, "synthetic", self.iteration))
+        row["scores"] = []
+        for metric, node, value in self._scores():  # one by one, so that an error keeps those before it
+            row["scores"].append({"metric": metric, "node": node, "value": float(value)})
 
-        def add(metric: str, value: float, node: str = "") -> None:
-            scores.append({"metric": metric, "node": node, "value": float(value)})
-
-        if self.truth and self.graph and not self._uses(TRUE_GRAPH):
-            for metric, value in graph_scores(self.graph, self.truth.graph).items():
-                add(metric, value)
+    def _scores(self) -> Iterator[tuple[str, str, float]]:
+        if self.true_graph and self.graph and not self._uses(TRUE_GRAPH):
+            yield from (
+                (name, "", value) for name, value in graph_scores(self.graph, self.true_graph).items()
+            )
         if self.model is None and self.synthetic is None:
             return
-        test = read_table(table_path(self.data, "test", self.iteration))
-        if self.truth and self.model:
-            for node, true in self.truth.equations.items():
-                found = self.model.equations.get(node)
-                add("recovered", found is not None and same_form(found, true, CONSTANT_TOLERANCE), node)
-            for node, value in node_errors(self.model, self.truth, self.train, test).items():
-                add("mse", value, node)
+        test = self._table("test")
+        if self.true_model and self.model:
+            for node, true in self.true_model.equations.items():
+                found = self.equations.get(node)
+                if isinstance(true, Formula) and not isinstance(found, BlackBox):
+                    yield "recovered", node, found is not None and same_form(found, true, CONSTANT_TOLERANCE)
+            errors = node_errors(self.model, self.true_model, self.train, test)
+            yield from (("mse", node, value) for node, value in errors.items())
         if self.synthetic is not None:
             from causym.scores.sinkhorn import sinkhorn  # numba, which a graph alone does not need
 
-            write_table(self.synthetic, table_path(folder, "synthetic", self.iteration))
-            references = {"train": self.train, "test": test}
-            if self.truth is None and self._uses(TRUE_SAMPLE):
-                del references["train"]  # it is the sample
-            for name, reference in references.items():
-                add(f"sinkhorn_{name}", sinkhorn(self.synthetic, reference.head(self.job["reference_rows"])))
+            cap = self.job["sinkhorn_rows"]
+            sample, train, test = indicator_tables(self.synthetic, self.train.head(cap), test.head(cap))
+            if self.true_model or not self._uses(TRUE_SAMPLE):  # else the sample is the training table
+                yield "sinkhorn_train", "", sinkhorn(sample, train)
+            # A small real test table can miss a column's rare values, and so understate its scale vastly.
+            yield "sinkhorn_test", "", sinkhorn(sample, test, scale=None if self.true_model else train)
+
+    def _table(self, role: str) -> pd.DataFrame:
+        path = table_path(self.data, role, self.iteration)
+        return read_table(path, text_columns=self.given.get("text_columns", ()))
 
     def _uses(self, name: str) -> bool:
-        return any(step["name"] == name for step in self.steps.values())
+        return any(step["name"] == name for step in self.job["steps"].values())
 
-    def _discover(self, step: dict[str, Any]) -> Graph:
-        if self.truth and step["name"] == TRUE_GRAPH:
-            return Graph(self.truth.columns, self.truth.graph.arrows)
-        options = {"seed": self.seed, "threads": self.threads, **step["options"]}
-        return discover(self.train.copy(), step["name"], **options)
-
-    def _fit(self, step: dict[str, Any], row: Row) -> SCM:
-        regress = fitting.regression(step["name"], step["options"], self.seed, self.threads)
+    def _fit(self, row: Row) -> SCM:
+        table = numeric_table(self.train, "fitting equations")
+        regress = partial(regress_with, self.engines["regressor"], seed=self.seed)
+        set_aside: dict[str, Formula | BlackBox] = {}
         if self.graph is None:
-            equations, set_aside = fitting.fit_without_graph(self.train, regress)
-            row["set_aside"] = {node: str(formula) for node, formula in set_aside.items()}
+            used, set_aside = fitting.fit_without_graph(table, regress)
         else:
             extension = extend(self.graph, self.job["fallback"], self.seed)
             row |= {"extension": extension.rule, "dag": extension.dag.to_dict()}
-            equations = fitting.fit_equations(self.train, extension.dag, regress)
-        row["equations"] = {node: str(formula) for node, formula in equations.items()}
-        model = fitting.assemble(self.train, equations, noise="none")
+            used = fitting.fit_equations(table, extension.dag, regress)
+        self.equations = used | set_aside
+        row["equations"] = {node: str(equation) for node, equation in self.equations.items()}
+        row["set_aside"] = list(set_aside)
+        row["black_boxes"] = [node for node, each in self.equations.items() if isinstance(each, BlackBox)]
+        model = fitting.assemble(table, used, noise="none")
         if self.graph is None:
             self.graph = model.graph
             row["graph"] = self.graph.to_dict()
         return model
 
-    def _synthesise(self, step: dict[str, Any], seed: int) -> pd.DataFrame:
-        name, rows = step["name"], self.job["sample_rows"]
-        if name == TRUE_SAMPLE:
-            return self.truth.sample(rows, seed) if self.truth else self.train.head(rows)
-        made = registry.call(
-            "synthesiser",
-            name,
-            self.train.copy(),
-            rows,
-            options=step["options"],
-            seed=seed,
-            threads=self.threads,
-        )
-        table = numeric_table(made, f"scoring the table of {name}")
-        if odd := set(table.columns) ^ set(self.train.columns):
-            raise InputError(f"the columns that {name} returned differ from the table's in {sorted(odd)}")
-        if len(table) != rows:  # the distance depends on the size of the sample
-            raise InputError(f"{name} returned {len(table)} rows, not {rows}")
-        return table
+    def _synthesise(self, rows: int, seed: int) -> pd.DataFrame:
+        if self._uses(TRUE_SAMPLE):
+            return self.true_model.sample(rows, seed) if self.true_model else self.train.head(rows)
+        engine = self.engines["synthesiser"]
+        made = engine.run("synthesise", self.train.copy(), rows, seed=seed)
+        try:
+            table = named_table(made)
+            if odd := set(table.columns) ^ set(self.train.columns):
+                raise InputError(f"its columns differ from the training table's in {sorted(odd)}")
+            if len(table) != rows:  # the distance depends on the size of the sample
+                raise InputError(f"it has {len(table)} rows, not {rows}")
+        except InputError as error:
+            raise InputError(f"cannot use the table that {engine.name} returned: {error}") from None
+        return table[self.train.columns]

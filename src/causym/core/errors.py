@@ -1,5 +1,6 @@
 """The errors that causym raises on purpose."""
 
+import signal
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -15,6 +16,10 @@ class InputError(CausymError, ValueError):
 class UnavailableError(CausymError):
     """A data set or back end is not on this machine; the message says how to get it."""
 
+    def __init__(self, message: str, module: str | None = None) -> None:
+        super().__init__(message)
+        self.module = module
+
 
 class ConvergenceError(CausymError):
     """An iteration stopped before reaching its tolerance."""
@@ -29,3 +34,8 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> InputError:
         listing = f" (valid: {', '.join(shown)})" if len(shown) <= 20 else ""
         message += f"; did you mean {choices[nearest[0]]!r}?{listing}"
     return InputError(message)
+
+
+def how_it_ended(code: int) -> str:
+    """A process's return code in words."""
+    return f"was stopped ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"

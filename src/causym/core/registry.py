@@ -1,102 +1,118 @@
 """Methods by name. Each is imported only when it is used."""
 
-import inspect
-import pkgutil
 import typing
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import Literal
 
-from causym.core.errors import InputError, UnavailableError, unknown_name
+from causym.core.errors import unknown_name
 
 Role = Literal["discovery", "regressor", "synthesiser"]
 ROLES: tuple[Role, ...] = typing.get_args(Role)
+
+PACKAGE = Path(__file__).parent.parent
 
 
 @dataclass(frozen=True)
 class Entry:
     """Where a method lives, and how results credit the code behind it."""
 
-    path: str
+    path: str  # package.module:name or file.py:name
     engine: str
+    install: str = ""  # the command that gets an optional back end
+    conda: str = ""  # with a conda file, it runs in a process of its own, in that environment once built
+    r_function: str = ""
+    paper_engine: str = ""  # the registered method that the paper ran in its place
 
     @property
-    def module(self) -> str:
-        return self.path.partition(":")[0]
+    def source(self) -> str:
+        """The module or file."""
+        return self.path.rpartition(":")[0]
 
-    def load(self) -> Callable[..., Any]:
-        try:
-            return pkgutil.resolve_name(self.path)
-        except ModuleNotFoundError as error:
-            raise UnavailableError(f"{self.path} needs {error.name!r}, which is not installed") from error
-        except AttributeError as error:
-            raise InputError(f"cannot load {self.path}: {error}") from error
+    @property
+    def sources(self) -> list[str]:
+        """The same, with the file of an R function."""
+        r_source = self.r_function.rpartition(":")[0]
+        return [self.source] if not r_source or r_source.endswith(":") else [self.source, r_source]
+
+    @property
+    def is_native(self) -> bool:
+        """Whether it is a module of causym, which is safe to import while a config is checked."""
+        return self.source.startswith("causym.") and not self.source.endswith(".py")
 
 
+def _gcastle(name: str, label: str) -> Entry:
+    path = f"{PACKAGE}/discovery/gcastle.py:{name}"
+    return Entry(path, f"gCastle {label}", "pip install gcastle torch", "envs/gcastle.yaml")
+
+
+def _pysr(name: str, engine: str) -> Entry:
+    return Entry(f"{PACKAGE}/regression/pysr_adapter.py:{name}", engine, "pip install pysr", "envs/pysr.yaml")
+
+
+def _r(role: Role, function: str) -> Entry:
+    path = f"{PACKAGE}/core/r_functions.py:{role}"
+    return Entry(path, f"R {function}", "pip install rpy2", "envs/r.yaml", function)
+
+
+def _gradient(module: str, name: str, label: str) -> Entry:
+    path = f"causym.discovery.gradient.{module}:{name}"
+    return Entry(path, f"causym {label} (not gCastle)", paper_engine=f"gcastle_{name}")
+
+
+_DISCOVERY = {
+    "miic": Entry("causym.discovery.miic:miic", "causym MIIC (not the R package)"),
+    "pc": Entry("causym.discovery.pc:pc", "causal-learn PC"),
+    "boss": Entry("causym.discovery.boss:boss", "causal-learn BOSS"),
+    "direct_lingam": Entry("causym.discovery.lingam:direct_lingam", "lingam DirectLiNGAM"),
+    "ica_lingam": Entry("causym.discovery.lingam:ica_lingam", "lingam ICA-LiNGAM"),
+    "golem": _gradient("golem", "golem", "GOLEM"),
+    "notears_nonlinear": _gradient("notears", "notears_nonlinear", "NotearsNonlinear"),
+    "grandag": _gradient("grandag", "grandag", "GraN-DAG"),
+    "gcastle_golem": _gcastle("golem", "GOLEM"),
+    "gcastle_notears_nonlinear": _gcastle("notears_nonlinear", "NotearsNonlinear"),
+    "gcastle_grandag": _gcastle("grandag", "GraN-DAG"),
+    "r_miic": replace(_r("discovery", f"{PACKAGE}/discovery/miic_package.R:miic"), engine="R package miic"),
+}
+_REGRESSORS = {
+    "symbolic": Entry(
+        "causym.regression.symbolic:SymbolicRegressor",
+        "causym symbolic search (not PySR)",
+        paper_engine="pysr",
+    ),
+    "symbolic_table_s3": Entry(
+        "causym.regression.symbolic:table_s3",
+        "causym symbolic search with the limits of Table S3 (not PySR)",
+        paper_engine="pysr_table_s3",
+    ),
+    "glm": Entry("causym.regression.glm:InteractionGLM", "causym GLM with interactions"),
+    "pysr": _pysr("PySR", "PySR"),
+    "pysr_table_s3": _pysr("table_s3", "PySR with the limits of Table S3"),
+    "operon": Entry("causym.regression.operon_adapter:Operon", "Operon", 'pip install ".[operon]"'),
+}
+_SYNTHESISERS = {
+    "miic_sdg": Entry("causym.synthesis.miic_sdg:miic_sdg", "causym MIIC-SDG (not the R package)"),
+    "cart": Entry("causym.synthesis.cart:cart", "causym sequential CART (not the R package synthpop)"),
+    "independent": Entry("causym.synthesis.marginals:independent", "causym resampled marginals"),
+    "uniform": Entry("causym.synthesis.marginals:uniform", "causym uniform marginals"),
+    "r_synthpop": replace(
+        _r("synthesiser", f"{PACKAGE}/synthesis/synthpop_package.R:synthpop"), engine="R package synthpop"
+    ),
+}
 METHODS: Mapping[Role, Mapping[str, Entry]] = MappingProxyType(
-    {
-        "discovery": {
-            "miic": Entry("causym.discovery.miic:miic", "causym MIIC (not the R package)"),
-            "pc": Entry("causym.discovery.pc:pc", "causal-learn PC"),
-            "direct_lingam": Entry("causym.discovery.lingam:direct_lingam", "lingam DirectLiNGAM"),
-            "ica_lingam": Entry("causym.discovery.lingam:ica_lingam", "lingam ICA-LiNGAM"),
-        },
-        "regressor": {
-            "symbolic": Entry(
-                "causym.regression.symbolic:SymbolicRegressor", "causym symbolic search (not PySR)"
-            ),
-            "symbolic_table_s3": Entry(
-                "causym.regression.symbolic:table_s3",
-                "causym symbolic search with the limits of Table S3 (not PySR)",
-            ),
-            "glm": Entry("causym.regression.glm:InteractionGLM", "causym GLM with interactions"),
-        },
-        "synthesiser": {
-            "uniform": Entry("causym.synthesis.marginals:uniform", "causym uniform marginals"),
-        },
-    }
+    {"discovery": _DISCOVERY, "regressor": _REGRESSORS, "synthesiser": _SYNTHESISERS}
 )
 
 
 def find(role: Role, name: str) -> Entry:
-    """The registered method `name`, or the callable that it gives as `package.module:name`."""
+    """A registered method, or `package.module:name`, `file.py:name`, `file.R:name` or `package::name`."""
     if name in METHODS[role]:
         return METHODS[role][name]
-    module, _, attribute = name.partition(":")
-    if all(part.isidentifier() for part in (*module.split("."), attribute)):
+    source, _, attribute = name.rpartition(":")
+    if attribute and source.endswith((":", ".R", ".r")):
+        return _r(role, name)
+    if attribute.isidentifier() and (source.endswith(".py") or all(map(str.isidentifier, source.split(".")))):
         return Entry(name, name)
     raise unknown_name(f"{role} method", name, METHODS[role])
-
-
-def check_options(method: Callable[..., Any], options: Mapping[str, Any]) -> None:
-    """Refuse an option that `method` does not take, or a word outside an option's choices."""
-    parameters = inspect.signature(method).parameters
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-        return
-    for name, value in options.items():
-        if name not in parameters:
-            optional = (key for key, known in parameters.items() if known.default is not known.empty)
-            raise unknown_name("option", name, optional)
-        choices = word_choices(method, name)
-        if choices and value not in choices:
-            raise unknown_name(name, value, choices)
-
-
-def word_choices(method: Callable[..., Any], option: str) -> tuple[str, ...]:
-    """The words that an option is annotated to take, if it is limited to some."""
-    parameter = inspect.signature(method).parameters.get(option)
-    if parameter is None or typing.get_origin(parameter.annotation) is not Literal:
-        return ()
-    return tuple(choice for choice in typing.get_args(parameter.annotation) if isinstance(choice, str))
-
-
-def call(
-    role: Role, name: str, *arguments: Any, options: Mapping[str, Any], seed: int, threads: int = 1
-) -> Any:
-    """Call a method with its options, and with the seed and the threads if it takes them."""
-    method = find(role, name).load()
-    check_options(method, options)
-    parameters = inspect.signature(method).parameters
-    offered = {"seed": seed, "random_state": seed, "threads": threads}
-    return method(*arguments, **{**{key: offered[key] for key in offered if key in parameters}, **options})

@@ -1,5 +1,6 @@
 """Checking tables, and storing them without loss."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -38,10 +39,26 @@ def varying_columns(table: pd.DataFrame) -> pd.DataFrame:
     return table.loc[:, table.max() > table.min()]
 
 
+def indicator_tables(*tables: pd.DataFrame) -> list[pd.DataFrame]:
+    """The tables with each column that is text in the last of them replaced by one 0/1 column per level."""
+    text = [name for name, column in tables[-1].items() if column.dtype.kind == "O"]
+    if not text:
+        return list(tables)
+    joined = pd.get_dummies(pd.concat(tables, keys=range(len(tables))), columns=text, prefix_sep=" = ")
+    return [joined.loc[index] for index in range(len(tables))]
+
+
 def write_table(table: pd.DataFrame, path: Path) -> None:
     with atomic_path(path) as scratch:
         table.to_csv(scratch, index=False)
 
 
-def read_table(path: Path, separator: str = ",") -> pd.DataFrame:
-    return pd.read_csv(path, sep=separator, float_precision="round_trip")
+def read_table(path: Path, separator: str = ",", text_columns: Iterable[str] = ()) -> pd.DataFrame:
+    """A table whose layout is known, such as one from `write_table`. Only an empty cell is missing."""
+    return pd.read_csv(
+        path,
+        sep=separator,
+        dtype=dict.fromkeys(text_columns, str),
+        keep_default_na=False,
+        na_values=[""],
+    )

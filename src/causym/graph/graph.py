@@ -1,6 +1,6 @@
 """A mixed graph over named nodes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any
@@ -55,7 +55,8 @@ class Graph:
                 ordered = (first, second) if position[first] < position[second] else (second, first)
                 edge = (first, second) if kind == "arrows" else ordered
                 if seen.setdefault(ordered, (kind, edge)) != (kind, edge):
-                    raise InputError(f"{first!r} and {second!r} are joined by two different edges")
+                    fault = "form a cycle" if kind == "arrows" else "are joined by two different edges"
+                    raise InputError(f"{first!r} and {second!r} {fault}")
                 edges.add(edge)
             object.__setattr__(self, kind, frozenset(edges))
 
@@ -75,13 +76,24 @@ class Graph:
             raise InputError(f"the arrows form a cycle: {' -> '.join(error.args[1])}") from None
 
     @classmethod
+    def from_pairs(cls, nodes: Iterable[str], pairs: Iterable[Any]) -> "Graph":
+        """Each (parent, child) is an arrow, or an undirected edge if it is also given in reverse."""
+        arrows = set()
+        for pair in pairs:
+            if isinstance(pair, str) or not isinstance(pair, Collection) or len(pair) != 2:
+                raise InputError(f"edges must be (parent, child) pairs, and {pair!r} is not one")
+            parent, child = map(str, pair)
+            arrows.add((parent, child))
+        mutual = {pair for pair in arrows if pair[::-1] in arrows}
+        return cls(nodes, sorted(arrows - mutual), sorted(mutual))
+
+    @classmethod
     def from_matrix(cls, nodes: Sequence[str], points_to: Sequence[Sequence[bool]]) -> "Graph":
-        """`points_to[i][j]` is an arrow from i to j, or an undirected edge if it also holds in reverse."""
-        pairs = {
+        """`from_pairs`, with a pair from node i to node j wherever `points_to[i][j]`."""
+        pairs = (
             (nodes[i], nodes[j]) for i, row in enumerate(points_to) for j, edge in enumerate(row) if edge
-        }
-        mutual = {pair for pair in pairs if pair[::-1] in pairs}
-        return cls(nodes, pairs - mutual, mutual)
+        )
+        return cls.from_pairs(nodes, pairs)
 
     def to_networkx(self) -> "networkx.DiGraph":
         """Arrows as edges; any other edge in both directions. Each has its `kind` as an attribute."""

@@ -5,21 +5,26 @@ import re
 from causym.bench.methods import TRUE_SAMPLE
 from causym.bench.plan import Figure
 
+TABLE_NAMES = {"train": "training", "test": "test"}
+
 
 def caption(figure: Figure) -> str:
     rows = f"{figure.sizes[-1]:,} training rows"
     first = f"The first of {figure.iterations} iterations is shown."
     spread = f"Medians and quartiles over {figure.iterations} iterations."
+    tables = " and the ".join(TABLE_NAMES[name] for name in figure.against)
     subject = {
         "graphs": f"the true graph and the graphs found from {rows}. {first}",
         "equations": f"the true equations and those found from {rows}. {first} The last column counts the "
-        "iterations whose model has the true form, with each constant within 1%.",
+        "iterations that found the true form, with each constant within 1%.",
         "graph_scores": "the graphs found against the true graph. An undirected edge lowers directed recall "
         f"only. SHD counts the pairs whose edge differs from that of the true DAG. {spread}",
         "node_errors": "mean squared error of each column on the test rows, predicted from their true "
         f"exogenous values through the fitted equations. {spread}",
-        "distances": "debiased Sinkhorn divergence of synthetic rows from the "
-        f"{' and the '.join(figure.against)} table; lower is closer. {_sample_sizes(figure)} {spread}",
+        "distances": f"debiased Sinkhorn divergence of synthetic rows from the {tables} table; lower is "
+        f"closer. {_sample_sizes(figure)} {spread}",
+        "speed": "the CPU time of each method beside its accuracy, on the same rows. The time is the "
+        f"method's own, without imports, compilation or scoring. {spread}",
     }[figure.kind]
     engines = "; ".join(f"{method.label}: {method.engine}" for method in figure.methods)
     public = figure.dataset.public
@@ -33,15 +38,13 @@ def rst_text(text: str) -> str:
 
 
 def _sample_sizes(figure: Figure) -> str:
-    public, cap = figure.dataset.public, figure.sinkhorn_rows
-    text = "Synthetic samples have the training size"
-    if max(figure.sizes[-1], public.rows if public else 0) > cap:
-        text += f", and each table is capped at {cap:,} rows."
-    else:
-        text += f" (the cap of {cap:,} rows is not passed)."
-    if public:
-        text += f" The test table is the rest of the {public.rows:,} rows."
+    text = (
+        f"Synthetic samples have the training size; every table is capped at {figure.sinkhorn_rows:,} rows."
+    )
+    simulated = figure.dataset.is_simulated
+    if not simulated:
+        text += " The test table is the rest of the data set, and the training table sets the scale of both."
     if any(method.uses(TRUE_SAMPLE) for method in figure.methods):
-        floor = "the training rows themselves" if public else "a new sample of the true model"
+        floor = "a new sample of the true model" if simulated else "the training rows themselves"
         text += f" The floor is the divergence of {floor}."
     return text

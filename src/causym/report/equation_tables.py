@@ -1,5 +1,6 @@
 """True equations beside those found: as a typeset figure, and as a LaTeX table."""
 
+import textwrap
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,11 +9,12 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 
 from causym.bench.plan import Figure
-from causym.formula import Formula, parse
+from causym.bench.records import Row
+from causym.formula import Formula
 from causym.formula.latex import name_to_latex
 from causym.formula.tree import add, operands
 from causym.report.graph_figures import draw_graph, extent, layered
-from causym.report.results import Results, equation_texts, score
+from causym.report.results import Results, found_formula, score
 from causym.report.style import plain
 from causym.scm.written import written_model
 
@@ -89,29 +91,43 @@ def _cells(entry: Entry, text: Callable[[str], str]) -> list[str]:
 
 
 def _groups(figure: Figure, results: Results) -> list[list[Entry]]:
-    """For each true equation, its lines and those of every method."""
+    """The lines of each true equation, then those of each true root that a method gave an equation."""
+    truth = written_model(figure.dataset.settings)
+    cells = [
+        (method.label, results.rows[cell]) for method, cell in zip(figure.methods, figure.cells, strict=True)
+    ]
     groups = []
-    for node, true in written_model(figure.dataset.settings).equations.items():
+    for node in (*truth.equations, *truth.roots):
         group = []
-        for method, cell in zip(figure.methods, figure.cells, strict=True):
-            rows = results.rows[cell]
-            recovered = f"{sum(score(row, 'recovered', node) == 1 for row in rows)} of {len(rows)}"
-            found = equation_texts(rows[0]).get(node)
-            first, *rest = _wrapped(node, parse(found)) if found else [""]
-            if "equations" not in rows[0]:
-                remark = f"none: {rows[0]['status']}"
-            elif found is None:
-                remark = "none: taken for a root"
+        for label, rows in cells:
+            if node in truth.equations:
+                right = sum(score(row, "recovered", node) == 1 for row in rows)
+            elif node in rows[0].get("equations", ()):
+                right = sum("equations" in row and node not in row["equations"] for row in rows)
             else:
-                remark = "" if node in rows[0]["equations"] else "(set aside: closes a cycle)"
-            group += [
-                Entry("", method.label, first, remark, recovered),
-                *(Entry(found=line) for line in rest),
-            ]
-        for index, line in enumerate(_wrapped(node, true)):
-            group[index : index + 1] = [(group[index : index + 1] or [Entry()])[0]._replace(true=line)]
-        groups.append(group)
+                continue
+            found = found_formula(rows[0], node)
+            first, *rest = _wrapped(node, found) if found else [""]
+            group.append(Entry("", label, first, _remark(rows[0], node), f"{right} of {len(rows)}"))
+            group += [Entry(found=line) for line in rest]
+        if group:
+            true = truth.equations.get(node)
+            root = [name_to_latex(node) + r"\ \mathrm{is\ a\ root}"]
+            lines = _wrapped(node, true) if isinstance(true, Formula) else root
+            group += [Entry()] * (len(lines) - len(group))
+            lines += [""] * (len(group) - len(lines))
+            groups.append([entry._replace(true=line) for entry, line in zip(group, lines, strict=True)])
     return groups
+
+
+def _remark(row: Row, node: str) -> str:
+    if "equations" not in row:
+        return f"none: {row['status']}"
+    if node not in row["equations"]:
+        return "none: taken for a root"
+    if node in row["black_boxes"]:
+        return textwrap.shorten(f"no formula: {row['equations'][node]}", 70, placeholder=" ...")
+    return "(set aside: closes a cycle)" * (node in row["set_aside"])
 
 
 def _wrapped(node: str, formula: Formula) -> list[str]:

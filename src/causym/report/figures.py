@@ -22,6 +22,7 @@ _DRAW = {
     "graph_scores": score_figures.graph_scores,
     "node_errors": score_figures.node_errors,
     "distances": score_figures.distances,
+    "speed": score_figures.speed,
 }
 
 

@@ -12,10 +12,9 @@ from matplotlib.patches import FancyArrowPatch
 
 from causym.bench.plan import Figure
 from causym.formula.latex import name_to_latex
-from causym.graph import Graph, Pair
+from causym.graph import Graph, Pair, extend
 from causym.report.results import Results, score
 from causym.report.style import MUTED, plain
-from causym.scm.written import written_model
 
 Layout = Mapping[str, np.ndarray]
 
@@ -30,7 +29,7 @@ _MAX_INCHES = 12
 
 
 def graphs(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
-    truth = written_model(figure.dataset.settings).graph
+    truth = Graph(**results.first_draw(figure.cells[0])["true_graph"])
     layout = layered(truth)
     width, height = extent(layout)
     columns = min(3, 1 + len(figure.methods))
@@ -53,8 +52,9 @@ def graphs(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
     return results.edges
 
 
-def layered(dag: Graph) -> Layout:
+def layered(graph: Graph) -> Layout:
     """Causes above effects. A root sits just above its first child."""
+    dag = extend(Graph(graph.nodes, graph.arrows, graph.undirected)).dag
     depth: dict[str, int] = {}
     for node in dag.causal_order():
         depth[node] = max((depth[parent] + 1 for parent in dag.parents(node)), default=0)
@@ -108,7 +108,7 @@ def draw_graph(axes: Axes, graph: Graph, truth: Graph, layout: Layout) -> None:
         )
         axes.add_patch(arrow)
 
-    for pair in sorted(truth.arrows | truth.bidirected):
+    for pair in sorted(truth.arrows | truth.undirected | truth.bidirected):
         if frozenset(pair) not in graph.skeleton:
             edge(pair, "-", "missed")
     for pair in sorted(graph.arrows):
@@ -117,7 +117,7 @@ def draw_graph(axes: Axes, graph: Graph, truth: Graph, layout: Layout) -> None:
     for marks, pairs in (("-", graph.undirected), ("<|-|>", graph.bidirected)):
         for pair in sorted(pairs):
             verdict = "open" if frozenset(pair) in truth.skeleton else "wrong"
-            edge(pair, marks, "right" if pair in truth.bidirected else verdict)
+            edge(pair, marks, "right" if pair in truth.bidirected | truth.undirected else verdict)
 
 
 def _blocked(start: np.ndarray, end: np.ndarray, places: np.ndarray) -> bool:

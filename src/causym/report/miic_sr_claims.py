@@ -13,7 +13,7 @@ from causym.bench.records import Row
 from causym.formula import parse
 from causym.graph import Graph
 from causym.report.claims import Claim, Evidence, Verdict
-from causym.report.results import equation_texts, score
+from causym.report.results import found_formula, score
 
 Test = Callable[[Evidence], Verdict]
 
@@ -38,7 +38,7 @@ def _recovers(*nodes: str) -> Callable[[Row], bool]:
 
 
 def _graph(row: Row) -> Graph:
-    return Graph(**row["graph"])
+    return Graph(**row["graph"]) if "graph" in row else Graph(())
 
 
 def _collider_parents(row: Row) -> bool:
@@ -46,7 +46,7 @@ def _collider_parents(row: Row) -> bool:
 
 
 def _inputs(row: Row, node: str) -> set[str]:
-    return set(parse(equation_texts(row).get(node, "0")).variables)
+    return set((found_formula(row, node) or parse("0")).variables)
 
 
 def _effect_as_cause(row: Row) -> bool:
@@ -56,7 +56,7 @@ def _effect_as_cause(row: Row) -> bool:
 
 def _slope(method: str, node: str, cause: str, published: float) -> Test:
     def slope(row: Row) -> float:
-        formula = parse(row.get("equations", {}).get(node, "0"))
+        formula = found_formula(row, node) or parse("0")
         ends = formula.evaluate({name: np.zeros(2) for name in formula.variables} | {cause: np.array([0, 1])})
         return float(ends[1] - ends[0])
 

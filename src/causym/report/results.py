@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from causym.bench.plan import Cell, Plan
-from causym.bench.records import Row, cell_folder, read_record
+from causym.bench.records import Row, cell_folder, data_folder, read_record
+from causym.formula import Formula, parse
 
 KEYS = list(Cell._fields)
 
@@ -23,11 +24,14 @@ class Results:
     def runs(self) -> pd.DataFrame:
         """Every iteration. `log` is relative to the results folder."""
         return self._table(
-            ["engine", "seed", "status", "reason", "extension", "cpu_seconds", "log"],
+            ["engine", "versions", "seed", "status", "reason", "extension", "cpu_seconds", "log"],
             lambda cell, row: [
                 (
                     self.plan.methods[cell.method].engine,
-                    *(row.get(key) for key in ("seed", "status", "reason", "extension", "cpu_seconds")),
+                    *(
+                        row.get(key)
+                        for key in ("versions", "seed", "status", "reason", "extension", "cpu_seconds")
+                    ),
                     "/".join(["logs", "cells", *map(str, cell)]) + ".log",
                 )
             ],
@@ -43,20 +47,26 @@ class Results:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """Median and quartiles of each score, over the `count` iterations that have it."""
-        values = self.scores.groupby([*KEYS, "metric", "node"], sort=False)["value"]
+        return self.summarised(self.scores)
+
+    def summarised(self, scores: pd.DataFrame) -> pd.DataFrame:
+        values = scores.groupby([*KEYS, "metric", "node"], sort=False)["value"]
         columns = {"median": values.median(), "q1": values.quantile(0.25), "q3": values.quantile(0.75)}
         summary = pd.DataFrame({**columns, "mean": values.mean(), "count": values.count()}).reset_index()
         return summary.assign(engine=[self.plan.methods[method].engine for method in summary["method"]])
+
+    def first_draw(self, cell: Cell) -> Row:
+        """The data job's row for the first iteration, with its true graph and model."""
+        return read_record(data_folder(self.plan.folder, cell))["rows"][0]
 
     @cached_property
     def equations(self) -> pd.DataFrame:
         """`used` is false for an equation that was set aside because it would close a cycle."""
 
         def entries(_: Cell, row: Row) -> Iterator[tuple[Any, ...]]:
-            for key in ("equations", "set_aside"):
-                for node, text in row.get(key, {}).items():
-                    # In brackets, a leading minus is safe in a spreadsheet and still parses.
-                    yield node, f"({text})" if text.startswith("-") else text, key == "equations"
+            for node, text in row.get("equations", {}).items():
+                # In brackets, a leading minus is safe in a spreadsheet and still parses.
+                yield node, f"({text})" if text.startswith("-") else text, node not in row["set_aside"]
 
         return self._table(["node", "equation", "used"], entries)
 
@@ -86,6 +96,8 @@ def score(row: Row, metric: str, node: str = "") -> float | None:
     return next((each["value"] for each in matches), None)
 
 
-def equation_texts(row: Row) -> dict[str, str]:
-    """Every equation that an iteration found, whether or not its model could use it."""
-    return {**row.get("equations", {}), **row.get("set_aside", {})}
+def found_formula(row: Row, node: str) -> Formula | None:
+    """The node's formula, whether or not the model could use it. A root and a black box have none."""
+    if node not in row.get("equations", ()) or node in row["black_boxes"]:
+        return None
+    return parse(row["equations"][node])

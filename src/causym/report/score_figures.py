@@ -16,12 +16,14 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from causym.bench.plan import Figure
 from causym.formula.latex import name_to_latex
 from causym.formula.tree import number
-from causym.report.results import Results
+from causym.report.captions import TABLE_NAMES
+from causym.report.results import KEYS, Results
 from causym.report.style import MUTED, line_style, marker, plain
 from causym.scm.written import written_model
 
 MAX_PANELS = 12
 _ERROR_DECADES = 8  # errors this far below a panel's largest count as zero
+_EXACT = 1e-24  # what rounding alone leaves
 _DISTANCE_SPAN = 1e4  # a median this many times the lowest would squeeze the others into one point
 
 
@@ -50,23 +52,14 @@ def node_errors(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFram
     panels = [Panel(f"${name_to_latex(node)}$", "mse", node) for node in nodes]
     drawn = panels[:MAX_PANELS]
     for panel, axes in zip(drawn, _lay_out(canvas, drawn, 3, 4.0, figure, results), strict=True):
-        values = _values(results.scores, panel)
-        largest = values.groupby(["method", "size"])["value"].median().max()
-        zero = 10.0 ** (math.ceil(math.log10(largest)) - _ERROR_DECADES) if largest > 0 else 1e-30
-        _curves(axes, values.assign(value=values["value"].clip(lower=zero)), figure, results)
-        axes.set(yscale="log", ylabel="MSE")
-        axes.yaxis.set_major_locator(LogLocator(numticks=3 * _ERROR_DECADES))
-        axes.yaxis.set_major_formatter(
-            FuncFormatter(lambda tick, _, zero=zero: "≤ " * math.isclose(tick, zero) + _number(tick))
-        )
-        axes.yaxis.set_minor_formatter(NullFormatter())
+        _error_curves(axes, _values(results.scores, panel), figure, results)
     if len(panels) > MAX_PANELS:
         canvas.suptitle(f"The first {MAX_PANELS} of {len(panels)} columns; the table has all", color=MUTED)
     return _shown(results, panels)
 
 
 def distances(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
-    panels = [Panel(f"From the {name} table", f"sinkhorn_{name}") for name in figure.against]
+    panels = [Panel(f"From the {TABLE_NAMES[name]} table", f"sinkhorn_{name}") for name in figure.against]
     several = len(figure.sizes) > 1
     for panel, axes in zip(panels, _lay_out(canvas, panels, 2, 5.2, figure, results, several), strict=True):
         values = _values(results.scores, panel)
@@ -77,6 +70,33 @@ def distances(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
         else:
             _dots(axes, values, figure, results)
     return _shown(results, panels)
+
+
+def speed(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
+    """CPU time beside whichever of the accuracies the methods have. Errors are averaged over the nodes."""
+    finished = results.runs[results.runs["status"] == "ok"]
+    times = finished[[*KEYS, "iteration"]].assign(metric="cpu_seconds", value=finished["cpu_seconds"])
+    means = results.scores.groupby([*KEYS, "iteration", "metric"], sort=False)["value"].mean().reset_index()
+    scores = pd.concat([times, means]).assign(node="")
+    titles = {
+        "cpu_seconds": "CPU seconds",
+        "skeleton_f1": "Skeleton F1",
+        "directed_f1": "Directed F1",
+        "recovered": "Share of equations with the true form",
+        "mse": "Mean over the nodes",
+        "sinkhorn_test": "Sinkhorn divergence from the test table",
+    }
+    panels = [Panel(title, metric) for metric, title in titles.items() if metric in set(scores["metric"])]
+    for panel, axes in zip(panels, _lay_out(canvas, panels, 3, 4.0, figure, results), strict=True):
+        (_error_curves if panel.metric == "mse" else _curves)(axes, _values(scores, panel), figure, results)
+        if panel.metric in ("cpu_seconds", "sinkhorn_test"):
+            axes.set_yscale("log")
+            _log_ticks(axes.yaxis, *axes.get_ylim())
+        elif panel.metric != "mse":
+            axes.set_ylim(-0.04, 1.04)
+    summary = results.summarised(scores[scores["metric"].isin(titles)])
+    table = summary.pivot(index=[*KEYS, "engine"], columns="metric", values="median")
+    return table[[panel.metric for panel in panels]].reset_index()
 
 
 def _values(table: pd.DataFrame, panel: Panel) -> pd.DataFrame:
@@ -146,6 +166,15 @@ def _curves(axes: Axes, values: pd.DataFrame, figure: Figure, results: Results) 
     axes.set(xlabel="Training rows", ylabel="")
 
 
+def _error_curves(axes: Axes, values: pd.DataFrame, figure: Figure, results: Results) -> None:
+    """On a log scale whose lowest tick stands for zero."""
+    largest = values.groupby(["method", "size"])["value"].median().max()
+    zero = 10.0 ** (math.ceil(math.log10(largest)) - _ERROR_DECADES) if largest > _EXACT else _EXACT
+    _curves(axes, values.assign(value=values["value"].clip(lower=zero)), figure, results)
+    axes.set(yscale="log", ylabel="MSE")
+    _log_ticks(axes.yaxis, *axes.get_ylim(), zero)
+
+
 def _dots(axes: Axes, values: pd.DataFrame, figure: Figure, results: Results) -> None:
     """One size: a row for each method, with its median written out."""
     quartiles = {name: each.quantile([0.25, 0.5, 0.75]) for name, each in values.groupby("method")["value"]}
@@ -169,10 +198,11 @@ def _dots(axes: Axes, values: pd.DataFrame, figure: Figure, results: Results) ->
     _log_ticks(axes.xaxis, low, high)
 
 
-def _log_ticks(axis: Axis, low: float, high: float) -> None:
-    steps = (1, 1.5, 2, 3, 5, 7) if high < 20 * low else (1, 2, 5) if high < 300 * low else (1,)
-    axis.set_major_locator(LogLocator(subs=steps))
-    axis.set_major_formatter(FuncFormatter(lambda tick, _: _number(tick)))
+def _log_ticks(axis: Axis, low: float, high: float, zero: float = 0.0) -> None:
+    spans = {8: (1, 1.5, 2, 3, 5, 7), 60: (1, 2, 5), 1000: (1, 3)}
+    steps = next((steps for span, steps in spans.items() if high < span * low), (1,))
+    axis.set_major_locator(LogLocator(subs=steps, numticks=_ERROR_DECADES + 4))
+    axis.set_major_formatter(FuncFormatter(lambda tick, _: "≤ " * math.isclose(tick, zero) + _number(tick)))
     axis.set_minor_formatter(NullFormatter())
 
 

@@ -1,22 +1,23 @@
 """Fitting an SCM to a table: one regression for each node that has parents."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from causym.core import registry
+from causym.core.engines import Engine
 from causym.core.errors import InputError, unknown_name
 from causym.data.tables import numeric_table
 from causym.discovery.api import discover
-from causym.formula import Formula
 from causym.graph import Graph, Pair, extend
 from causym.graph.extension import find_cycle
 from causym.noise.distributions import Distribution, Empirical
-from causym.scm.model import SCM
+from causym.regression.fitted import regress_with
+from causym.scm.model import SCM, Equation
 
-Regress = Callable[[pd.DataFrame, pd.Series], Formula]
+Regress = Callable[[pd.DataFrame, pd.Series], Equation]
 Noise = Literal["residuals", "none"]
 
 
@@ -37,31 +38,19 @@ def fit(
     if noise not in ("residuals", "none"):
         raise unknown_name("noise", noise, ("residuals", "none"))
     table = numeric_table(table, "fit")
-    regress = regression(regressor, {}, seed)
+    regress = partial(regress_with, Engine("regressor", regressor), seed=seed)
     graph = discover(table, discovery, seed) if graph is None else _given_graph(graph, list(table.columns))
     return assemble(table, fit_equations(table, extend(graph).dag, regress), noise)
 
 
-def regression(regressor: str, options: Mapping[str, Any], seed: int, threads: int = 1) -> Regress:
-    """A regressor, by name, as a function from inputs and target to a formula."""
-    registry.find("regressor", regressor)
-
-    def regress(inputs: pd.DataFrame, target: pd.Series) -> Formula:
-        estimator = registry.call("regressor", regressor, options=options, seed=seed, threads=threads)
-        estimator.fit(inputs, target)
-        if not isinstance(formula := getattr(estimator, "formula_", None), Formula):
-            raise InputError(f"{regressor} has no `formula_` of type causym.Formula after its fit")
-        return formula
-
-    return regress
-
-
-def fit_equations(table: pd.DataFrame, dag: Graph, regress: Regress) -> dict[str, Formula]:
+def fit_equations(table: pd.DataFrame, dag: Graph, regress: Regress) -> dict[str, Equation]:
     """Each column's equation in its parents."""
     return _regress_each(table, {column: dag.parents(column) for column in table.columns}, regress)
 
 
-def fit_without_graph(table: pd.DataFrame, regress: Regress) -> tuple[dict[str, Formula], dict[str, Formula]]:
+def fit_without_graph(
+    table: pd.DataFrame, regress: Regress
+) -> tuple[dict[str, Equation], dict[str, Equation]]:
     """Each column's equation in all the others: those that make an SCM, and those set aside.
 
     The best-fitting equations are taken first, and one that would close a cycle is set aside.
@@ -84,7 +73,7 @@ def fit_without_graph(table: pd.DataFrame, regress: Regress) -> tuple[dict[str, 
     return found, set_aside
 
 
-def assemble(table: pd.DataFrame, equations: Mapping[str, Formula], noise: Noise) -> SCM:
+def assemble(table: pd.DataFrame, equations: Mapping[str, Equation], noise: Noise) -> SCM:
     """The SCM with these equations, in which every other column is drawn from its observed values."""
     distributions: dict[str, Distribution] = {}
     for column in table.columns:
@@ -97,7 +86,7 @@ def assemble(table: pd.DataFrame, equations: Mapping[str, Formula], noise: Noise
 
 def _regress_each(
     table: pd.DataFrame, inputs: Mapping[str, Sequence[str]], regress: Regress
-) -> dict[str, Formula]:
+) -> dict[str, Equation]:
     found = {column: regress(table[list(names)], table[column]) for column, names in inputs.items() if names}
     # A column that needs none of its inputs is a root: a constant equation would lose its spread.
     return {column: formula for column, formula in found.items() if formula.variables}
@@ -110,10 +99,6 @@ def _given_graph(graph: Any, columns: list[str]) -> Graph:
         if not graph.is_directed():
             raise InputError("a networkx graph must be directed")
         graph = graph.edges()
-    pairs = list(graph)
-    for pair in pairs:
-        if isinstance(pair, str) or np.shape(pair) != (2,):
-            raise InputError(f"the graph must consist of (parent, child) pairs, but it holds {pair!r}")
-    dag = Graph(columns, [(str(parent), str(child)) for parent, child in pairs])
-    dag.causal_order()  # a cycle that the user wrote is a mistake, not ours to break
-    return dag
+    given = Graph.from_pairs(columns, graph)
+    given.causal_order()  # a cycle that the user wrote is a mistake, not ours to break
+    return given

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from causym.noise.distributions import Distribution
 if TYPE_CHECKING:
     import pandas as pd
 
+    from causym.regression.fitted import BlackBox
+
+Equation: TypeAlias = "Formula | BlackBox"
+
 
 class SCM:
     """Each column is its equation plus its noise. A root has noise alone; an equation may have none.
@@ -26,7 +30,7 @@ class SCM:
     def __init__(
         self,
         columns: Iterable[str],
-        equations: Mapping[str, Formula],
+        equations: Mapping[str, Equation],
         noise: Mapping[str, Distribution],
         copula: GaussianCopula | None = None,
     ) -> None:

@@ -26,10 +26,10 @@ VAST_VARIANCE_RATIO = 1e6
 class SinkhornReference:
     """A reference table with its scaling and self-term worked out once, to score many samples against."""
 
-    def __init__(self, reference: Table) -> None:
+    def __init__(self, reference: Table, scale: Table | None = None) -> None:
         with _one_blas_thread():
-            self._standardiser = Standardiser(reference)
-            target = self._standardiser.reference
+            self._standardiser = standardiser = Standardiser(reference if scale is None else scale)
+            self._target = target = standardiser.reference if scale is None else standardiser.cloud(reference)
             self.epsilon = RELATIVE_EPSILON * 2 * target.variance
             self._self_term = self_transport(target, self.epsilon, new_cache(len(target), len(target)))
 
@@ -42,7 +42,7 @@ class SinkhornReference:
         if not max_iterations >= 1:
             raise InputError(f"max_iterations must be at least 1, not {max_iterations}")
         with _one_blas_thread():
-            source, target = self._standardiser.cloud(sample), self._standardiser.reference
+            source, target = self._standardiser.cloud(sample), self._target
             # Under the squared cost, the means and the centred clouds contribute separately.
             shift = float(np.sum((source.mean - target.mean) ** 2))
             if len(target) == 1:
@@ -62,14 +62,22 @@ class SinkhornReference:
 
 
 def sinkhorn(
-    sample: Table, reference: Table, *, tolerance: float = TOLERANCE, max_iterations: int = MAX_ITERATIONS
+    sample: Table,
+    reference: Table,
+    *,
+    scale: Table | None = None,
+    tolerance: float = TOLERANCE,
+    max_iterations: int = MAX_ITERATIONS,
 ) -> float:
     """The Sinkhorn divergence of `sample` from `reference`, in variances of the reference's columns.
 
     Two DataFrames are matched by column name, anything else by position. The relative error is at most
-    `tolerance`; if `max_iterations` do not suffice to show that, `ConvergenceError` is raised.
+    `tolerance`; if `max_iterations` do not suffice to show that, `ConvergenceError` is raised. With a table
+    as `scale`, the unit is the variance of its columns instead.
     """
-    return SinkhornReference(reference).divergence(sample, tolerance=tolerance, max_iterations=max_iterations)
+    return SinkhornReference(reference, scale).divergence(
+        sample, tolerance=tolerance, max_iterations=max_iterations
+    )
 
 
 def warm_up() -> None:

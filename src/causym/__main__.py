@@ -1,0 +1,3 @@
+from causym.cli import main
+
+main()
