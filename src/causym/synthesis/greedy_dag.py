@@ -9,8 +9,8 @@ import networkx
 from causym.core.errors import ConvergenceError
 from causym.graph import Graph
 
-# About a second of work. Counting cycles can take exponential time.
-MAX_STEPS = 1_000_000
+# Arrows followed, in about a second. Counting cycles can take exponential time.
+MAX_STEPS = 3_000_000
 _WEIGHT_IN, _WEIGHT_UNDIRECTED, _WEIGHT_OUT = 3.0, 2.0, 0.5
 
 
@@ -79,15 +79,15 @@ class _Arrows:
     def _paths(self, start: int, end: int) -> Iterator[tuple[int, ...]]:
         """The simple paths, or the cycles if `start` is `end`, depth first by increasing successor."""
         leads_to_end = networkx.ancestors(self.graph, end) | {end}
-        self._spend(len(leads_to_end))
+        self._spend(sum(degree for _, degree in self.graph.in_degree(leads_to_end)))
         stack: list[tuple[int, ...]] = [(start,)]
         while stack:
-            self._spend(1)
             path = stack.pop()
             if len(path) > 1 and path[-1] == end:
                 yield path
                 continue
             onward = sorted(leads_to_end.intersection(self.graph[path[-1]]), reverse=True)
+            self._spend(self.graph.out_degree(path[-1]))
             stack.extend((*path, node) for node in onward if node == end or node not in path)
 
     def _spend(self, steps: int) -> None:
