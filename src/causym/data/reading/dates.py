@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from causym.core.errors import InputError
-from causym.data.reading.cells import CellError, matches, mostly, refuse_first
+from causym.data.reading.cells import CellError, matches, mostly, refuse_first, sample
 
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 TIME = r"(?:,?[ T]\d\d?:\d\d.*)?"
@@ -25,22 +25,22 @@ CALENDARS = (
 
 def as_dates(name: str, cells: pa.ChunkedArray, date_format: str | None) -> pd.Series | None:
     """The cells as datetimes, or None if they are not dates."""
-    sample = cells.drop_null()[:1000]
+    some = sample(cells)
     named_as_date = bool(DATE_NAME.search(name))
-    if named_as_date and mostly(sample, r"[2-5]\d{4}(?:[.,]\d+)?"):
+    if named_as_date and mostly(some, r"[2-5]\d{4}(?:[.,]\d+)?"):
         problem = "looks like a spreadsheet's day number; format it as a date, or list the column under text"
         refuse_first(cells.is_valid(), problem)
-    compact = named_as_date and mostly(sample, r"(?:19|20)\d\d[01]\d[0-3]\d")
-    if compact or mostly(sample, YEAR_FIRST + TIME):
+    compact = named_as_date and mostly(some, r"(?:19|20)\d\d[01]\d[0-3]\d")
+    if compact or mostly(some, YEAR_FIRST + TIME):
         formats = ["ISO8601"]
-        if date_format and _parse(sample, date_format).notna().all():
+        if date_format and _parse(some, date_format).notna().all():
             formats = [date_format]
-    elif mostly(sample, DATE_LIKE):
+    elif mostly(some, DATE_LIKE):
         formats = [date_format] if date_format else [day + time for day in CALENDARS for time in CLOCKS]
     else:
         return None
 
-    fits = {each: _parse(sample[:50], each).count() for each in formats}
+    fits = {each: _parse(some[:50], each).count() for each in formats}
     readings = [_parse(cells, each) for each in formats if fits[each] == max(fits.values())]
     best, *others = sorted(readings, key=pd.Series.count, reverse=True)
     advice = "set date_format (such as '%d/%m/%Y'), or list the column under text"

@@ -10,41 +10,41 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from causym.core.errors import InputError
 from causym.data.reading.files import check_shape
-from causym.data.reading.grid import HEAD_ROWS, Grid, Row, columns_of, table_start, trimmed
+from causym.data.reading.grid import HEAD_ROWS, Grid, Row, columns_of, stored_bytes, table_start, trimmed
 
 SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also occur inside names and numbers
 
 
 def delimited_grid(
-    content: bytes, source: object, encoding: str, separator: str | None, header_line: int | None
+    content: bytes, encoding: str, separator: str | None, header_line: int | None, footer_rows: int
 ) -> Grid:
     content = _as_utf8(content, encoding)
     separator = separator or _find_separator(content)
     if len(separator.encode()) != 1 or separator in '"\r\n':
         raise InputError(f"the separator must be one character, such as ';', not {separator!r}")
     head = list(islice(_rows(content, separator, strict=False), HEAD_ROWS))
-    start = table_start(head, header_line, source)
-    width = next(len(row.cells) for row in head if row.line == start)
+    above = table_start(head, header_line)
+    start, width = head[above].line, len(head[above].cells)
     check_shape(content.count(b"\n") or content.count(b"\r"), width)
     content = content[sum(len(line.encode()) for line in islice(_lines(content), start - 1)) :]
 
     if columns := _plain_columns(content, separator, width):
         lines = start + np.arange(len(columns[0]))
     else:
-        rows = _rectangular(list(_rows(content, separator, start)))
+        rows = _rectangular(list(_rows(content, separator, start)), separator, footer_rows)
         columns, lines = columns_of(rows), np.array([row.line for row in rows])
-    return trimmed(Grid(columns, lines, separator=separator))
+    return trimmed(Grid(columns, lines, head[:above], separator=separator))
 
 
 def _as_utf8(content: bytes, encoding: str) -> bytes:
     advice = "save it as UTF-8, or set encoding (such as cp1252 or utf-16)"
     try:
-        content = content.decode(encoding).removeprefix("\ufeff").encode()
+        if encoding != "utf-8" or not content.isascii():  # spares two copies of a large file
+            content = content.decode(encoding).removeprefix("\ufeff").encode()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is not {encoding} text; {advice}") from None
@@ -100,29 +100,35 @@ def _plain_columns(content: bytes, separator: str, width: int) -> list[pa.Chunke
     """The columns, many times faster than `_rows` gives them, if each line is one full, simply quoted row."""
     if separator == " ":
         return None
+    quoted = b'"' in content
     names = [str(index) for index in range(width)]
     try:
         columns = pyarrow.csv.read_csv(
             pa.BufferReader(content),
             pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 23),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, ignore_empty_lines=False, newlines_in_values=b'"' in content
+                delimiter=separator, ignore_empty_lines=False, newlines_in_values=quoted
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         ).columns
     except pa.ArrowInvalid:
         return None
-    if b'"' in content and any(pc.any(pc.match_substring_regex(c, '["\r\n]')).as_py() for c in columns):
-        return None
-    return columns
+    stored = (text for column in columns for text in stored_bytes(column))
+    irregular = quoted and any(mark in text for text in map(bytes, stored) for mark in b'"\r\n')
+    return None if irregular else columns
 
 
-def _rectangular(rows: list[Row]) -> list[Row]:
-    """The rows at one width. They may differ only by separators at their ends."""
-    header, *body = rows
-    if body and all(
-        row.cells[0] == str(number) and len(row.cells) == len(header.cells) + 1 and row.cells[-1]
-        for number, row in enumerate(body, 1)
+def _rectangular(rows: list[Row], separator: str, footer_rows: int) -> list[Row]:
+    """The rows at one width. Above the footer, they may differ only by separators at their ends."""
+    header, *body = rows[: max(1, len(rows) - footer_rows)]
+    # Between commas, the extra cell could as well come from a decimal comma.
+    if (
+        body
+        and separator != ","
+        and all(
+            row.cells[0] == str(number) and len(row.cells) == len(header.cells) + 1 and row.cells[-1]
+            for number, row in enumerate(body, 1)
+        )
     ):
         header.cells.insert(0, "")  # R's write.table puts no cell above its row numbers
     width = len(header.cells)
@@ -130,8 +136,10 @@ def _rectangular(rows: list[Row]) -> list[Row]:
     for line, cells in body:
         if len(cells) < named or any(map(str.strip, cells[width:])):
             raise InputError(
-                f"line {line}, which starts with {cells[0][:40]!r}, has {len(cells)} cells, "
-                f"but line {header.line} has {width}; mend or remove it"
+                f"line {line}, which starts with {cells[0][:40]!r}, has "
+                f"{'fewer' if len(cells) < named else 'more'} cells than line {header.line} "
+                f"({len(cells)}, not {width}); mend or remove it"
             )
+    for _, cells in rows:
         cells[width:] = [""] * (width - len(cells))
     return rows

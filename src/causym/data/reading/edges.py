@@ -8,8 +8,8 @@ from pathlib import Path
 from causym.core.errors import InputError
 from causym.data.reading.files import errors_at, read_bytes
 from causym.data.reading.formats import is_parquet, read_grid
-from causym.data.reading.grid import is_blank
-from causym.data.reading.names import match_column, match_name, tidy_name
+from causym.data.reading.grid import Grid, is_blank
+from causym.data.reading.names import folded, match_column, match_name
 from causym.data.reading.parquet import parquet_columns, stored_column
 from causym.graph.graph import Graph, Pair
 
@@ -18,6 +18,7 @@ HEADER_WORDS = {
     "target": ("target", "to", "child", "effect", "dst", "destination", "end", "head", "node2", "var2"),
     "kind": ("kind", "type", "edgetype"),
 }
+INCOMPLETE = "an edge needs a source and a target, but the row is"
 KINDS = {"arrow": "arrows", "directed": "arrows", "undirected": "undirected", "bidirected": "bidirected"}
 
 
@@ -42,6 +43,8 @@ def read_edges(
             grid = read_grid(
                 content, path, sheet=sheet, encoding=encoding, separator=separator, header_line=header_line
             )
+            if header_line is None:
+                _check_title(grid, nodes)
             used = [cells.to_pylist() for cells in grid.columns if not is_blank(cells)]
             rows = [(grid.place(index), row) for index, row in enumerate(zip(*used, strict=True))]
 
@@ -53,11 +56,22 @@ def read_edges(
             with errors_at(place):
                 cell = {role: row[position] for role, position in roles.items()}
                 if not (cell["source"] and cell["target"]):
-                    raise InputError(f"an edge needs a source and a target, but the row is {row!r}")
+                    raise InputError(f"{INCOMPLETE} {row!r}")
                 source, target = node_named(cell["source"]), node_named(cell["target"])
                 kind = match_name("kind", cell.get("kind") or "arrow", KINDS)
                 edges[KINDS[kind]].append((source, target))
         return Graph(nodes, edges["arrows"], edges["undirected"], edges["bidirected"])
+
+
+def _is_node(name: str, nodes: tuple[str, ...]) -> bool:
+    return folded(name) in map(folded, nodes)
+
+
+def _check_title(grid: Grid, nodes: tuple[str, ...]) -> None:
+    """Refuse an edge that, for lack of a cell, looks like a title."""
+    for line, cells in grid.title:
+        if any(_is_node(cell, nodes) for cell in cells):
+            raise InputError(f"{grid.line_word} {line}: {INCOMPLETE} {tuple(cells)!r}")
 
 
 def _parquet_rows(content: bytes) -> list[tuple[str, tuple[str, ...]]]:
@@ -81,8 +95,7 @@ def _header(row: tuple[str, ...], nodes: tuple[str, ...], declared: bool) -> dic
         if len(positions) > 1:
             raise InputError(f"both {row[positions[0]]!r} and {row[positions[1]]!r} could give the {role}")
     roles = {role: positions[0] for role, positions in found.items() if positions}
-    known = {tidy_name(node).casefold() for node in nodes}
-    if not declared and all(cell.casefold() in known for cell in row):
+    if not declared and all(_is_node(cell, nodes) for cell in row):
         raise InputError(
             f"{', '.join(row)} may be a header or an edge, as the table has such columns; "
             "start with the header from,to,kind or set header_line"

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from functools import cache, partial
 from itertools import islice
 
 import numpy as np
@@ -17,27 +18,28 @@ CELL_ADDRESS = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)""")
 FORMULA_WITHOUT_VALUE = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
-def excel_grid(
-    content: bytes, source: object, sheet: str | int | None, decimal: str, header_line: int | None
-) -> Grid:
+def excel_grid(content: bytes, sheet: str | int | None, decimal: str, header_line: int | None) -> Grid:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     with unreadable("an Excel workbook", CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
         if content.startswith(ZIP_MARK):
             _check_archive(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        load = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
         if sheet is None:
             shown = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-            used = [name for name in shown if book.get_sheet_by_name(name).height]
+            used = [name for name in shown if load(name).height]
             if len(used) > 1:
                 raise InputError(f"it has several sheets; set sheet to one of {', '.join(map(repr, used))}")
             sheet = (used or book.sheet_names)[0]
-        chosen = book.get_sheet_by_name(match_name("sheet", str(sheet), book.sheet_names))
+        chosen = load(match_name("sheet", str(sheet), book.sheet_names))
         values = chosen.to_python(skip_empty_area=False)
 
     rows = [Row(line, [_as_text(value, decimal) for value in row]) for line, row in enumerate(values, 1)]
-    start = table_start(list(islice((row for row in rows if row.filled), HEAD_ROWS)), header_line, source)
-    return trimmed(Grid(columns_of(rows[start - 1 :]), np.arange(start, len(rows) + 1), "row", decimal))
+    head = list(islice((row for row in rows if row.filled), HEAD_ROWS))
+    above = table_start(head, header_line)
+    rows = rows[head[above].line - 1 :]
+    return trimmed(Grid(columns_of(rows), np.array([row.line for row in rows]), head[:above], "row", decimal))
 
 
 def _as_text(value: object, decimal: str) -> str:

@@ -1,5 +1,7 @@
 """Choosing the reader for a file by its first bytes, whatever its extension."""
 
+import logging
+
 from causym.core.errors import InputError
 from causym.data.reading.delimited import delimited_grid
 from causym.data.reading.excel import excel_grid
@@ -20,9 +22,15 @@ def read_grid(
     separator: str | None,
     header_line: int | None,
     decimal: str | None = None,
+    footer_rows: int = 0,
 ) -> Grid:
+    """The cells from the header down to the footer."""
     if content.startswith((ZIP_MARK, XLS_MARK)):
-        return excel_grid(content, source, sheet, decimal or ".", header_line)
-    if sheet is not None:
+        grid = excel_grid(content, sheet, decimal or ".", header_line)
+    elif sheet is not None:
         raise InputError(f"sheet is set to {sheet!r}, but this is not an Excel workbook")
-    return delimited_grid(content, source, encoding, separator, header_line)
+    else:
+        grid = delimited_grid(content, encoding, separator, header_line, footer_rows)
+    if grid.title and header_line is None:
+        logging.getLogger(__name__).warning("%s: what is above %s is taken as a title", source, grid.place(0))
+    return grid.rows(0, max(1, len(grid) - footer_rows))

@@ -1,6 +1,5 @@
 """The cells of a text file or a sheet, before they have names or types."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -29,6 +28,7 @@ class Grid:
 
     columns: list[pa.ChunkedArray]
     lines: np.ndarray
+    title: list[Row]
     line_word: str = "line"
     decimal: str | None = None  # the decimal mark, where the format settles it
     separator: str | None = None
@@ -57,9 +57,19 @@ def columns_of(rows: Sequence[Row]) -> list[pa.ChunkedArray]:
     ]
 
 
+def stored_bytes(cells: pa.ChunkedArray) -> list[pa.Buffer]:
+    """The text of all cells, end to end: far faster to search than cell by cell."""
+    return [chunk.buffers()[2] for chunk in cells.chunks]
+
+
+def _may_have_spaces(cells: pa.ChunkedArray) -> bool:
+    # As signed bytes, all that is not ASCII is negative.
+    return any(np.frombuffer(text, np.int8).min(initial=127) <= ord(" ") for text in stored_bytes(cells))
+
+
 def trimmed(grid: Grid) -> Grid:
     """The grid without spaces around its cells, and without empty rows."""
-    columns = [pc.utf8_trim_whitespace(column) for column in grid.columns]
+    columns = [pc.utf8_trim_whitespace(cells) if _may_have_spaces(cells) else cells for cells in grid.columns]
     filled = np.zeros(len(grid), bool)
     for column in columns:
         filled |= pc.binary_length(column).to_numpy() > 0
@@ -68,14 +78,14 @@ def trimmed(grid: Grid) -> Grid:
     return replace(grid, columns=[column.filter(filled) for column in columns], lines=grid.lines[filled])
 
 
-def table_start(head: Sequence[Row], header_line: int | None, source: object) -> int:
-    """The line on which the table starts, below any title. `head` holds the first rows that are not empty."""
+def table_start(head: Sequence[Row], header_line: int | None) -> int:
+    """How many rows stand above the table, as its title. `head` holds the first rows that are not empty."""
     if not head:
         raise InputError("it is empty")
     if header_line is not None:
         if header_line not in (row.line for row in head):
             raise InputError(f"header_line is {header_line}, but no header is there")
-        return header_line
+        return [row.line for row in head].index(header_line)
     width = max(row.filled for row in head)
     start = 0
     # Export details come as "key, value" lines, set off by an empty one.
@@ -86,11 +96,7 @@ def table_start(head: Sequence[Row], header_line: int | None, source: object) ->
             start = index + 1
     while not _spans(head[start], width) and start + 1 < len(head):
         start += 1
-    if start:
-        logging.getLogger(__name__).warning(
-            "%s: the table starts on line %d; what is above is taken as a title", source, head[start].line
-        )
-    return head[start].line
+    return start
 
 
 def _spans(row: Row, width: int) -> bool:

@@ -10,13 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from causym.core.errors import InputError
-from causym.data.reading.cells import count, matches, mostly, without
+from causym.data.reading.cells import count, joined, matches, mostly, without
 from causym.data.reading.dates import DATE_LIKE
 from causym.data.reading.grid import HEAD_ROWS, Grid, is_blank
 from causym.data.reading.names import tidy_name
 from causym.data.reading.numbers import NUMBER_LIKE
 
 SUMMARY_WORD = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median)( ?\(.*\))?:?", re.I)
+YEAR = r"(?:19|20)\d\d"
 FOOTER_ADVICE = "remove it, or set footer_rows to the number of rows to leave out (0 keeps all)"
 
 
@@ -58,13 +59,12 @@ def check_has_header(grid: Grid, missing: tuple[str, ...]) -> None:
     """Refuse a first row that has values, not names, above all columns of numbers and dates."""
     value = f"{NUMBER_LIKE}|{DATE_LIKE}|true|false"
     head = [without(cells, missing) for cells in grid.rows(0, HEAD_ROWS).columns]
-    tops = pa.chunked_array(
-        [[cells[0] for cells in head if mostly(cells[1:], value)]], pa.string()
-    ).drop_null()
+    valued = [cells for cells in head if cells[0].is_valid and mostly(cells[1:], value)]
+    tops = joined(cells[:1] for cells in valued)
     if not len(tops) or count(matches(tops, value)) < len(tops):
         return
     names = tops.to_pylist()
-    years = count(matches(tops, r"(?:19|20)\d\d")) == len(names) > 1
+    years = count(matches(tops, YEAR)) == len(names) and not any(mostly(c[1:], YEAR) for c in valued)
     positions = len(names) > 2 and names == [str(index) for index in range(len(names))]
     if not (years or positions):
         raise InputError(
@@ -95,6 +95,6 @@ def check_no_sums(table: pd.DataFrame, body: Grid) -> None:
                 if not np.isclose(above.sum(), last, rtol=1e-6, atol=0):
                     return
             # A few small counts add up to the next one by chance.
-            sums += np.count_nonzero(above.fillna(0)) > 2 and last > above.max()
+            sums += bool(np.count_nonzero(above.fillna(0)) > 2 and last > above.max())
     if sums > 1 or (sums and table.iloc[-1].isna().any()):
         raise InputError(f"{body.place(-1)} holds the sums of the rows above it; {FOOTER_ADVICE}")

@@ -11,9 +11,13 @@ def tidy_name(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
+def folded(name: str) -> str:
+    return tidy_name(name).casefold()
+
+
 def match_name(kind: str, name: str, valid: Iterable[str]) -> str:
     valid = list(valid)
-    for spelling in (str, tidy_name, lambda text: tidy_name(text).casefold()):
+    for spelling in (str, tidy_name, folded):
         matches = [choice for choice in valid if spelling(choice) == spelling(str(name))]
         if len(matches) == 1:
             return matches[0]

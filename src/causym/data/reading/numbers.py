@@ -6,13 +6,14 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from causym.data.reading.cells import count, matches, mostly, refuse_first
+from causym.data.reading.cells import count, joined, matches, mostly, refuse_first, sample
 
 GROUP_SPACES = " '’\u00a0\u202f\u2009"
-UNIT = r"\s?[)%$€£-]|\s[\pL°][\pL\pN/^]{0,7}|[kcmµ]?[gml]"
+UNIT = r"\s?[)%$€£-]|\s[a-zµ°][a-z0-9µ²³/^]{0,7}|[kcmµ]?[gml]"
 # Wider than what can be read: a column of these is meant as numbers, and must not pass as categories.
-NUMBER_LIKE = rf"[($€£]?\s?[-+−]?(?:[.,]?\p{{Nd}}[\p{{Nd}}.,{GROUP_SPACES}]*(?:e[-+]?\d+)?|inf)(?:{UNIT})?"
-SAMPLE_CELLS = 2000
+NUMBER_LIKE = (
+    rf"[($€£]?\s?[-+−]?(?:[.,]?[\d０-９][\d０-９．.,{GROUP_SPACES}]*(?:e[-+]?\d+)?|inf|infinity)(?:{UNIT})?"
+)
 
 
 def _thousands_mark(decimal: str) -> str:
@@ -26,9 +27,8 @@ def _number_pattern(decimal: str) -> str:
 
 def find_decimal(columns: Iterable[pa.ChunkedArray]) -> str | None:
     """The decimal mark of most cells that can be read in one way only; None if there is no such cell."""
-    chunks = [chunk for cells in columns for chunk in cells[:SAMPLE_CELLS].chunks]
-    sample = pa.chunked_array(chunks, pa.string())
-    point, comma = (matches(sample, _number_pattern(mark)) for mark in ".,")
+    cells = joined(map(sample, columns))
+    point, comma = (matches(cells, _number_pattern(mark)) for mark in ".,")
     points, commas = count(pc.and_not(point, comma)), count(pc.and_not(comma, point))
     return "," if commas > points else "." if points else None
 
@@ -38,37 +38,36 @@ def as_numbers(cells: pa.ChunkedArray, decimal: str | None, doubtful: str) -> pa
 
     With no known `decimal`, a mark in `doubtful` that may equally set off thousands is refused.
     """
+    if not mostly(cells, NUMBER_LIKE):
+        return None
     if decimal is None:
         for mark in doubtful:
-            if count(pc.match_substring(cells, mark)) and mostly(cells, NUMBER_LIKE):
+            if count(pc.match_substring(cells, mark)):
                 problem = f"has a {mark!r} that may mark decimals or thousands; set decimal to '.' or ','"
                 refuse_first(matches(cells, rf"[-+−]?[1-9]\d{{0,2}}[{mark}]\d{{3}}"), problem)
         decimal = "."
     if decimal == ".":
         with suppress(pa.ArrowInvalid):
             return _cast(cells)
-    readable = matches(cells, _number_pattern(decimal))
-    if not pc.all(readable).as_py():
-        if mostly(cells, NUMBER_LIKE):
-            problem = (
-                f"is not a plain number with the decimal mark {decimal!r}; mend or remove it, "
-                "list it under missing, or list the column under text"
-            )
-            refuse_first(pc.invert(readable), problem)
-        return None
+    problem = (
+        f"is not a plain number with the decimal mark {decimal!r}; mend or remove it, "
+        "list it under missing, or list the column under text"
+    )
+    refuse_first(pc.invert(matches(cells, _number_pattern(decimal))), problem)
     cells = pc.replace_substring_regex(cells, f"[{_thousands_mark(decimal)}{GROUP_SPACES}]", "")
     return _cast(pc.replace_substring(pc.replace_substring(cells, decimal, "."), "−", "-"))
 
 
 def _cast(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    cells[:100].cast(pa.float64())  # a cast that fails is slow, so let it fail on a few cells
-    digits = pc.ascii_ltrim(cells, "+-") if count(matches(cells[:100], r".*[.e].*")) == 0 else None
-    if digits is None or not pc.all(pc.ascii_is_decimal(digits)).as_py():
-        return cells.cast(pa.float64())
+    for part in (sample(cells), cells):  # the sample settles most columns at no cost
+        digits = pc.ascii_ltrim(part, "+-")
+        if not pc.all(pc.ascii_is_decimal(digits)).as_py():
+            return cells.cast(pa.float64())
     # Codes such as 007, and identifiers too long for the type, would lose digits as numbers.
     if count(pc.and_(pc.starts_with(digits, "0"), pc.greater(pc.binary_length(digits), 1))):
         return None
     with suppress(pa.ArrowInvalid):
         whole = pc.ascii_ltrim(cells, "+").cast(pa.int64())
         return whole.cast(pa.float64()) if whole.null_count else whole
+    cells.cast(pa.float64())  # raises if the cause was a misplaced sign, not the length
     return None

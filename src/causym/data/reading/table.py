@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from causym.core.errors import InputError
 from causym.data.reading import layout
-from causym.data.reading.cells import CellError, matches, mostly, refuse_first, without
+from causym.data.reading.cells import CellError, mostly, refuse_first, without
 from causym.data.reading.dates import as_dates
 from causym.data.reading.files import errors_at, read_bytes
 from causym.data.reading.formats import is_parquet, read_grid
@@ -62,9 +62,9 @@ def read_user_table(
             separator=separator,
             header_line=header_line,
             decimal=decimal,
+            footer_rows=footer_rows or 0,
         )
         del content
-        grid = grid.rows(0, max(1, len(grid) - (footer_rows or 0)))
         body = grid.rows(1)
         if not len(body):
             raise InputError(f"it has no rows of data below the header on {grid.place(0)}")
@@ -130,9 +130,12 @@ class _Typing:
         """The cells as booleans, dates or numbers; None if they are text."""
         if cells.null_count == len(cells):
             return cells.cast(pa.float64()).to_pandas()
-        if mostly(cells.drop_null()[:1000], "true|false"):
+        if mostly(cells, "true|false"):
             problem = "is neither true nor false; mend it, or list the column under text"
-            refuse_first(pc.invert(matches(cells, "true|false")), problem)
+            refuse_first(
+                pc.and_not(cells.is_valid(), pc.is_in(pc.ascii_lower(cells), pa.array(["true", "false"]))),
+                problem,
+            )
             return stored_column(name, cells.cast(pa.bool_()), as_text=False)
         if (dates := as_dates(name, cells, self.date_format)) is not None:
             return dates
