@@ -215,6 +215,12 @@ def test_what_is_left_out_is_logged(read, caplog):
     assert "row labels" in caplog.text
 
 
+def test_numbers_that_may_be_dates_are_pointed_out(read, caplog):
+    assert read("visit,pay\n45306,45306\n45325,90000\n")["visit"].tolist() == [45306, 45325]
+    assert "'visit' is read as numbers" in caplog.text
+    assert "'pay'" not in caplog.text
+
+
 def test_a_stray_cell_is_found_outside_the_sample(read):
     cells = ["1.5"] * 30_000
     cells[1234] = "n.d."
@@ -273,10 +279,15 @@ def test_other_parquet_types(tmp_path):
 
 def test_limits_apply_to_unpacked_content(read, tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 20_000)
-    with zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(tmp_path / "padded", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/workbook.xml", " " * 30_000)
+    with zipfile.ZipFile(tmp_path / "shared", "w") as archive:
+        archive.writestr("xl/workbook.xml", "")
+        archive.writestr("xl/sharedStrings.xml", f"<si><t>{'a' * 300}</t></si>")
+        archive.writestr("xl/worksheets/sheet1.xml", '<c t="s"><v>0</v></c>' * 100)
+    workbooks = [(tmp_path / name).read_bytes() for name in ("padded", "shared")]
     repeated = pd.DataFrame({"x": ["a" * 100] * 300}).to_parquet()
-    for content in (gzip.compress(b"1\n" * 15_000), (tmp_path / "t.xlsx").read_bytes(), repeated):
+    for content in (gzip.compress(b"1\n" * 15_000), *workbooks, repeated):
         assert len(content) < 20_000
         with pytest.raises(InputError, match="limit of 20,000 bytes"):
             read(content)

@@ -1,5 +1,6 @@
 """Reading dates, and refusing those that can be read in two ways."""
 
+import logging
 import re
 
 import pandas as pd
@@ -16,6 +17,7 @@ DATE_LIKE = (
     rf"(?:{YEAR_FIRST}|\d\d?[-/.]\d\d?[-/.]|\d\d?[- ]{MONTH}[- ]|{MONTH} \d\d?,? )(?:\d\d|\d{{4}})?{TIME}"
 )
 DATE_NAME = re.compile(r"(?<![a-zA-Z])(?i:date|dob|datum|fecha)(?![a-z])|[a-z]Date(?![a-z])")
+FIRST_DAY_OF_2000, FIRST_DAY_OF_2040 = 36526, 51136  # as spreadsheets count days
 CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 CALENDARS = (
     "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%m.%d.%Y",
@@ -51,6 +53,15 @@ def as_dates(name: str, cells: pa.ChunkedArray, date_format: str | None) -> pd.S
             row = int(((other != best) & best.notna()).argmax())
             raise CellError(row, f"may have its day or its month first; {advice}")
     return best
+
+
+def warn_of_day_numbers(table: pd.DataFrame, source: object) -> None:
+    """Point out columns that may be dates which lost their format. Nothing in the file can prove it."""
+    for name, column in table.select_dtypes("number").items():
+        if column.min() >= FIRST_DAY_OF_2000 and column.max() < FIRST_DAY_OF_2040:
+            logging.getLogger(__name__).warning(
+                "%s: column %r is read as numbers, but may hold a spreadsheet's dates", source, name
+            )
 
 
 def _parse(cells: pa.ChunkedArray, date_format: str) -> pd.Series:

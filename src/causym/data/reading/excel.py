@@ -15,13 +15,17 @@ from causym.data.reading.grid import HEAD_ROWS, Grid, Row, columns_of, table_sta
 from causym.data.reading.names import match_name
 
 CELL_ADDRESS = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)""")
+SHARED_TEXT = re.compile(rb"<si[ />]")
+SHARED_TEXT_USE = re.compile(rb't="s"[^<>]*>\s*<v>(\d+)')
 FORMULA_WITHOUT_VALUE = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
 def excel_grid(content: bytes, sheet: str | int | None, decimal: str, header_line: int | None) -> Grid:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    with unreadable("an Excel workbook", CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
+    with unreadable(
+        "an Excel workbook", CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError
+    ):
         if content.startswith(ZIP_MARK):
             _check_archive(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -53,8 +57,12 @@ def _check_archive(content: bytes) -> None:
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError("it is a zip archive but no .xlsx workbook; unpack it, or save it as .xlsx")
         check_bytes(sum(member.file_size for member in archive.infolist()))
+        # Repeated text is stored once, and written out for each cell.
+        shared = b"".join(archive.read(name) for name in archive.namelist() if "sharedStrings" in name)
+        sizes = dict(enumerate(map(len, SHARED_TEXT.split(shared)[1:])))
         for member in archive.infolist():
             xml = archive.read(member)
+            check_bytes(sum(sizes.get(int(use[1]), 0) for use in SHARED_TEXT_USE.finditer(xml)))
             rows, letters = 0, set()
             for address in CELL_ADDRESS.finditer(xml):
                 rows = max(rows, int(address[2]))

@@ -35,7 +35,7 @@ def unreadable(form: str, *errors: type[Exception]) -> Iterator[None]:
     except InputError:
         raise
     except errors as error:
-        cause = getattr(error, "strerror", None) or " ".join(str(error).split())
+        cause = getattr(error, "strerror", None) or " ".join(str(error).split()) or "it is damaged"
         raise InputError(f"cannot be read as {form}: {cause}") from None
 
 

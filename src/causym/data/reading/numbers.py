@@ -50,7 +50,7 @@ def as_numbers(cells: pa.ChunkedArray, decimal: str | None, doubtful: str) -> pa
         with suppress(pa.ArrowInvalid):
             return _cast(cells)
     problem = (
-        f"is not a plain number with the decimal mark {decimal!r}; mend or remove it, "
+        f"is not a plain number with the decimal mark {decimal!r}; mend or remove it, set decimal, "
         "list it under missing, or list the column under text"
     )
     refuse_first(pc.invert(matches(cells, _number_pattern(decimal))), problem)

@@ -11,7 +11,7 @@ from causym.data.reading.files import check_bytes, check_shape, unreadable
 def parquet_columns(content: bytes) -> list[tuple[str, pa.ChunkedArray]]:
     from pyarrow.parquet import ParquetFile
 
-    with unreadable("Parquet", pa.ArrowException, OSError):
+    with unreadable("Parquet", pa.ArrowException, OSError, UnicodeError):
         file = ParquetFile(pa.BufferReader(content))
         layout = file.metadata
         check_shape(layout.num_rows, layout.num_columns)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from causym.core.errors import InputError
 from causym.data.reading import layout
 from causym.data.reading.cells import CellError, mostly, refuse_first, without
-from causym.data.reading.dates import as_dates
+from causym.data.reading.dates import as_dates, warn_of_day_numbers
 from causym.data.reading.files import errors_at, read_bytes
 from causym.data.reading.formats import is_parquet, read_grid
 from causym.data.reading.grid import Grid
@@ -84,6 +84,7 @@ def read_user_table(
         table = _frame({name: typing.column(name, cells, name in kept) for name, cells in columns.items()})
         if footer_rows is None:
             layout.check_no_sums(table, body)
+        warn_of_day_numbers(table, path)
         return table
 
 
