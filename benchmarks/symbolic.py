@@ -128,7 +128,10 @@ def run(problem, engines, rows, seed):
         found, text, seconds = fit(table, target)
         success, error = recovered(found, SPARE_CONSTANTS[engine], problem, *test)
         verdict = "yes" if success else "NO"
-        print(f"{problem['name']:26}{engine:8}{verdict:4}{seconds:6.2f} s {error:8.0e}  {text[:130]}", flush=True)
+        print(
+            f"{problem['name']:26}{engine:8}{verdict:4}{seconds:6.2f} s {error:8.0e}  {text[:130]}",
+            flush=True,
+        )
         yield {"engine": engine, "recovered": success, "cpu_seconds": seconds}
 
 

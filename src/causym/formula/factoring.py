@@ -2,16 +2,33 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 
 from causym.formula.simplify import as_power, power
 from causym.formula.tree import Formula, add, apply, multiply, number, operands, split_coefficient
 
-_SAME = 1e-10
 
+def factor(formula: Formula, rtol: float = 1e-12) -> Formula:
+    """The formula with shared factors and coefficients written once, and with one denominator a term.
 
-def factor(formula: Formula) -> Formula:
-    """The formula with shared factors and coefficients written once, and with one denominator a term."""
-    return formula.rewrite(_factor_sum).rewrite(_group_powers)
+    Constants within `rtol` of each other are taken to be the same.
+    """
+    known: list[float] = []
+
+    def unify(node: Formula) -> Formula:
+        if node.op != "number" or node.value % 0.5 == 0:
+            return node
+        known.append(abs(node.value))
+        first = next(value for value in known if math.isclose(value, known[-1], rel_tol=rtol))
+        return number(math.copysign(first, node.value))
+
+    return (
+        formula.rewrite(unify)
+        .rewrite(_factor_sum)
+        .rewrite(_turn_sign)
+        .rewrite(_as_powers)
+        .rewrite(_group_powers)
+    )
 
 
 def _factor_sum(total: Formula) -> Formula:
@@ -23,15 +40,39 @@ def _factor_sum(total: Formula) -> Formula:
         holders = [index for index, (_, factors) in enumerate(terms) if shared in factors]
         options.append(_pull_out(total, holders, shared))
     for scale, _ in terms:
-        holders = [i for i, (other, _) in enumerate(terms) if math.isclose(abs(other), abs(scale), rel_tol=_SAME)]
+        holders = [i for i, (other, _) in enumerate(terms) if abs(other) == abs(scale)]
         if abs(scale) != 1 and len(holders) > 1:
             options.append(_pull_out(total, holders, number(abs(scale))))
     best = min(options, key=lambda option: option.size)
     if best is not total:
         return _factor_sum(best)
-    # `a - b` reads better than `-b + a`.
-    first = next((index for index, (scale, _) in enumerate(terms) if scale > 0), 0)
-    return add(total.args[first], *total.args[:first], *total.args[first + 1 :])
+    return _positive_first(total.args)
+
+
+def _positive_first(terms: Sequence[Formula]) -> Formula:
+    """`a - b` reads better than `-b + a`."""
+    first = next((index for index, term in enumerate(terms) if split_coefficient(term)[0] > 0), 0)
+    return add(terms[first], *terms[:first], *terms[first + 1 :])
+
+
+def _turn_sign(product: Formula) -> Formula:
+    """`-a*(b - c)` as `a*(c - b)`."""
+    scale, factors = split_coefficient(product)
+    for index, part in enumerate(factors if scale < 0 else ()):
+        base, exponent = as_power(part)
+        if base.op == "add" and abs(exponent) == 1 and any(split_coefficient(t)[0] < 0 for t in base.args):
+            turned = power(_positive_first([-term for term in base.args]), exponent)
+            return multiply(number(-scale), *factors[:index], turned, *factors[index + 1 :])
+    return product
+
+
+def _as_powers(node: Formula) -> Formula:
+    """`exp(a*log(b))` as `b^a`."""
+    factors = operands(node.args[0], "mul") if node.op == "exp" else ()
+    for index, part in enumerate(factors):
+        if part.op == "log":
+            return part.args[0] ** multiply(*factors[:index], *factors[index + 1 :])
+    return node
 
 
 def _pull_out(total: Formula, holders: list[int], shared: Formula) -> Formula:

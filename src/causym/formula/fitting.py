@@ -57,7 +57,9 @@ class Template:
             coefficient = self._emit(kernel.NUMBER, value=value)
             if rescale or abs(value) != 1:
                 self.free[coefficient] = "coefficient" if factors else "offset"
-            body = self._chain("mul", factors, "coefficient") if factors else self._emit(kernel.NUMBER, value=1)
+            body = (
+                self._chain("mul", factors, "coefficient") if factors else self._emit(kernel.NUMBER, value=1)
+            )
             self.terms.append((coefficient, body))
             self._factors.append(factors)
         self.numbers = np.array(self._starts, dtype=np.float64)

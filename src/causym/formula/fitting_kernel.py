@@ -131,7 +131,9 @@ def forward(code: Indices, numbers: Array, inputs: Array, wanted: Mask, values: 
 
 
 @_compiled
-def backward(code: Indices, numbers: Array, terms: Indices, wanted: Mask, values: Array, slopes: Array) -> None:
+def backward(
+    code: Indices, numbers: Array, terms: Indices, wanted: Mask, values: Array, slopes: Array
+) -> None:
     """The derivative of the sum of `terms`, each a (coefficient, body) pair, in each `wanted` node."""
     rows = values.shape[1]
     for term in range(len(terms)):

@@ -1,7 +1,7 @@
 """Bounds of a formula over a box of inputs, and whether it has a pole there."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from causym.formula.functions import UNARY
 from causym.formula.tree import Formula
@@ -20,18 +20,19 @@ class _Undefined(ArithmeticError):
         self.node = node
 
 
-def bounds(formula: Formula, box: Box) -> Interval | None:
+def bounds(formula: Formula, box: Box, safe: Container[str] = ()) -> Interval | None:
     """An interval that holds every value of the formula on the box, or None if none can be shown finite.
 
-    Safe functions are held to the domains of the plain ones. Interval arithmetic is loose where a variable
-    appears twice, so a doubtful box is halved a limited number of times.
+    "sqrt" and "pow" count as their safe forms if they are in `safe`. The floor of `safe_log` counts as a
+    pole. Interval arithmetic is loose where a variable appears twice, so a doubtful box is halved a limited
+    number of times.
     """
     low, high = math.inf, -math.inf
     pending = [(box, 0)]
     for _ in range(_MAX_BOXES):
         part, splits = pending.pop()
         try:
-            below, above = _interval(formula, part)
+            below, above = _interval(formula, part, safe)
             low, high = min(low, below), max(high, above)
         except _Undefined as doubt:
             uses = [node.name for node in doubt.node.walk() if node.op == "variable"]
@@ -47,14 +48,17 @@ def bounds(formula: Formula, box: Box) -> Interval | None:
     return None
 
 
-def _interval(formula: Formula, box: Box) -> Interval:
+def _interval(formula: Formula, box: Box, safe: Container[str]) -> Interval:
     op = formula.op
     if op == "number":
         return formula.value, formula.value
     if op == "variable":
         return box[formula.name]
-    parts = [_interval(arg, box) for arg in formula.args]
+    parts = [_interval(arg, box, safe) for arg in formula.args]
     low, high = parts[0]
+    if low < 0 and op.endswith(("sqrt", "pow")) and (op in safe or op.startswith("safe_")):
+        fractional = len(parts) == 1 or (parts[1][0] == parts[1][1] and parts[1][0] % 1 != 0)
+        low, high = (0.0, max(high, 0.0)) if fractional else (low, high)
     try:
         if op == "add":
             for below, above in parts[1:]:
@@ -64,7 +68,7 @@ def _interval(formula: Formula, box: Box) -> Interval:
                 corners = (low * below, low * above, high * below, high * above)
                 low, high = min(corners), max(corners)
         elif len(parts) == 2:
-            low, high = _power(parts[0], parts[1])
+            low, high = _power((low, high), parts[1])
         else:
             low, high = _function(op, low, high)
     except (ArithmeticError, ValueError):
@@ -103,7 +107,9 @@ def _function(op: str, low: float, high: float) -> Interval:
     values = [float(function(low)), float(function(high))]
     if op in ("sin", "cos"):
         crest = math.pi / 2 if op == "sin" else 0.0
-        values += [top for top, at in ((1, crest), (-1, crest + math.pi)) if _reaches(low, high, at, math.tau)]
+        values += [
+            top for top, at in ((1, crest), (-1, crest + math.pi)) if _reaches(low, high, at, math.tau)
+        ]
     elif op in ("abs", "cosh", "gamma"):
         lowest = 1.4616321449683623 if op == "gamma" else 0.0
         values.append(float(function(min(max(lowest, low), high))))

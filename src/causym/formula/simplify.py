@@ -4,7 +4,7 @@ The result equals the formula wherever both are defined.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import numpy as np
 
@@ -15,31 +15,87 @@ _ODD = ("sin", "tan", "sinh", "tanh")
 _EVEN = ("cos", "cosh", "abs")
 
 
-def simplify(formula: Formula) -> Formula:
-    """The simplified formula. Raises `ArithmeticError` or `ValueError` if a constant part is undefined."""
-    return _sum([_simplify(formula)])
+def simplify(formula: Formula, positive: Container[str] = ()) -> Formula:
+    """The simplified formula, for `positive` variables that are never negative.
+
+    Raises `ArithmeticError` or `ValueError` if a constant part is undefined.
+    """
+    return _sum([_simplify(formula, positive)])
 
 
-def _simplify(formula: Formula) -> Formula:
+def _simplify(formula: Formula, positive: Container[str]) -> Formula:
     op = formula.op
     if not formula.args:
         return formula
-    args = [_simplify(arg) for arg in formula.args]
+    args = [_simplify(arg, positive) for arg in formula.args]
     if op == "add":
         return _sum(args)
     if op == "mul":
         return _product((arg, 1.0) for arg in args)
+    if args[0].op == "add":
+        args[0] = _complete_squares(args[0])
     node = Formula(op, tuple(args))
     if all(arg.op == "number" for arg in args):
         with np.errstate(all="ignore"):
             return number(values(node, {}))
-    if as_power(node)[0] is not node:
-        return _product([as_power(node)])
+    base, exponent = as_power(node)
+    if base is not node:
+        return _product(_root(base, exponent, positive) if exponent % 1 else [(base, exponent)])
+    if op == "pow":
+        return _exponential(_product([(args[1], 1), (_simplify(apply("log", args[0]), positive), 1)]))
+    if op != "exp" and _is_weighted_sum(args[0]):
+        node = Formula(op, (_sum(args),))
+        args = list(node.args)
     if op == "exp":
-        return _exponential(args[0])
+        return _exponential(_sum(args) if _is_weighted_sum(args[0]) else args[0])
     if op == "log" and args[0].op == "exp":
         return args[0].args[0]
     return _symmetric(op, args[0]) if op in _ODD or op in _EVEN else node
+
+
+def _complete_squares(total: Formula) -> Formula:
+    """`u^2 + b*u` as `(u + b/2)^2 - b^2/4`, and `u^2 + 2*u*v + v^2` as `(u + v)^2`.
+
+    These are shorter, and interval arithmetic can see that they stay positive.
+    """
+    terms = {factors: scale for scale, factors in map(split_coefficient, total.args)}
+    for square, scale in terms.items():
+        base, exponent = as_power(square[0]) if len(square) == 1 else (total, 0.0)
+        if exponent != 2 or base.op == "add":
+            continue
+        crossed = [key for key in terms if key is not square and any(as_power(f)[0] == base for f in key)]
+        if len(crossed) != 1 or base not in crossed[0]:
+            continue
+        rest = [factor for factor in crossed[0] if factor != base]
+        half = terms[crossed[0]] / (2 * scale)
+        corner = split_coefficient(_product((factor, 2) for factor in rest))[1]
+        left = terms.get(corner, 0.0) - scale * half * half
+        cancels = abs(left) < 1e-9 * abs(scale * half * half)
+        if cancels or (not rest and () in terms):
+            parts = [
+                multiply(number(c), *key) for key, c in terms.items() if key not in (square, *crossed, corner)
+            ]
+            parts += [scale * (base + multiply(number(half), *rest)) ** 2, number(0 if cancels else left)]
+            return _complete_squares(done) if (done := _sum(parts)).op == "add" else done
+    return total
+
+
+def _root(base: Formula, exponent: float, positive: Container[str]) -> list[tuple[Formula, float]]:
+    """A fractional power as (base, exponent) pairs, with the factors known to be positive taken apart."""
+    apart, together = [], []
+    for factor in operands(base, "mul"):
+        inner, inner_exponent = as_power(factor)
+        if inner.op == "variable" and inner.name in positive:
+            apart.append((inner, inner_exponent * exponent))
+        else:
+            together.append(factor)
+    return [*apart, (multiply(*together), exponent)]
+
+
+def _is_weighted_sum(formula: Formula) -> bool:
+    """Whether the formula is a number times a sum of several terms that vary."""
+    factors = split_coefficient(formula)[1]
+    return len(factors) == 1 and factors[0].op == "add" and sum(t.op != "number" for t in factors[0].args) > 1
 
 
 def skeleton(formula: Formula) -> str:
@@ -79,21 +135,22 @@ def _order(factor: Formula) -> tuple[bool, bool, str]:
 
 def _sum(terms: Iterable[Formula]) -> Formula:
     totals: dict[tuple[Formula, ...], float] = {}
+    tied = []
     for term in terms:
-        for part in operands(term, "add"):
-            scale, factors = split_coefficient(part)
-            # A number times a sum is multiplied out, unless the sum ties coefficients together.
-            if len(factors) == 1 and factors[0].op == "add" and (abs(scale) == 1 or not _is_tied(factors[0])):
-                for coefficient, inner in map(split_coefficient, factors[0].args):
-                    totals[inner] = totals.get(inner, 0.0) + scale * coefficient
+        for scale, factors in map(split_coefficient, operands(term, "add")):
+            if len(factors) == 1 and factors[0].op == "add":
+                tied.append((scale, factors[0]))
             else:
                 totals[factors] = totals.get(factors, 0.0) + scale
+    for scale, total in tied:
+        parts = [split_coefficient(part) for part in total.args]
+        # A number times a sum is multiplied out, unless the sum makes new terms share one coefficient.
+        if abs(scale) != 1 and all(inner and abs(c) == 1 and inner not in totals for c, inner in parts):
+            parts = [(1.0, (total,))]
+        for coefficient, inner in parts:
+            totals[inner] = totals.get(inner, 0.0) + scale * coefficient
     ordered = sorted(totals, key=lambda factors: (not factors, [skeleton(factor) for factor in factors]))
     return add(*[multiply(number(totals[factors]), *factors) for factors in ordered if totals[factors]])
-
-
-def _is_tied(total: Formula) -> bool:
-    return all(factors and abs(scale) == 1 for scale, factors in map(split_coefficient, total.args))
 
 
 def _product(powers: Iterable[tuple[Formula, float]]) -> Formula:
@@ -114,6 +171,10 @@ def _product(powers: Iterable[tuple[Formula, float]]) -> Formula:
             pending += [(number(abs(scale)), exponent), (rest, exponent)]
         elif inner is not base and (whole or inner_exponent % 2):
             pending.append((inner, inner_exponent * exponent))
+        elif base.op == "add" and whole and (shared := _shared_powers(base)):
+            divisors = [(name, -least) for name, least in shared]
+            pending += [(name, least * exponent) for name, least in shared]
+            pending.append((_sum(_product([(term, 1), *divisors]) for term in base.args), exponent))
         elif base.op == "exp":
             growth.append(base.args[0] if exponent == 1 else _product([(base.args[0] * exponent, 1)]))
         else:
@@ -126,8 +187,21 @@ def _product(powers: Iterable[tuple[Formula, float]]) -> Formula:
         if exponent:
             factors.append(power(base, exponent))
     if growth:
-        factors += operands(apply("exp", growth[0]) if len(growth) == 1 else _exponential(_sum(growth)), "mul")
+        factors += operands(
+            apply("exp", growth[0]) if len(growth) == 1 else _exponential(_sum(growth)), "mul"
+        )
     return multiply(number(coefficient), *sorted(factors, key=_order)) if coefficient else number(0)
+
+
+def _shared_powers(total: Formula) -> list[tuple[Formula, float]]:
+    """The positive powers of variables that divide every term of a sum."""
+    if total.args[-1].op == "number":
+        return []
+    powers = [dict(map(as_power, operands(term, "mul"))) for term in total.args]
+    lowest = (
+        (base, min(term.get(base, 0) for term in powers)) for base in powers[0] if base.op == "variable"
+    )
+    return [(base, least) for base, least in lowest if least > 0]
 
 
 def _monic(total: Formula, signed: bool) -> tuple[float, Formula]:
@@ -135,7 +209,8 @@ def _monic(total: Formula, signed: bool) -> tuple[float, Formula]:
     terms = [split_coefficient(term) for term in total.args]
     if any(factors and abs(scale) == 1 for scale, factors in terms):
         return 1.0, total
-    lead = terms[0][0] if signed else abs(terms[0][0])
+    lead = max(terms, key=lambda term: sum(abs(as_power(factor)[1]) for factor in term[1]))[0]
+    lead = lead if signed else abs(lead)
     return lead, add(*[multiply(number(scale / lead), *factors) for scale, factors in terms])
 
 

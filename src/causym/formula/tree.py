@@ -80,6 +80,12 @@ class Formula:
         """The formula with the named variables replaced."""
         return self.rewrite(lambda node: replacements.get(node.name, node) if node.op == "variable" else node)
 
+    def replace(self, old: Formula, new: Formula) -> Formula:
+        """The formula with `new` in place of the very node `old`, and not of others equal to it."""
+        if self is old:
+            return new
+        return apply(self.op, *[arg.replace(old, new) for arg in self.args]) if self.args else self
+
     def __str__(self) -> str:
         from causym.formula.text import to_text
 

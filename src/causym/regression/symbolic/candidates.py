@@ -3,8 +3,10 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from causym.formula.fitting import Fit, Template
-from causym.formula.intervals import bounds
+from causym.formula.intervals import Interval, bounds
 from causym.formula.simplify import simplify
 from causym.formula.tree import Formula
 from causym.regression.symbolic.grammar import Grammar
@@ -13,6 +15,9 @@ from causym.regression.symbolic.sample import Sample
 NATS_PER_SYMBOL = 0.8
 # Dropping and factoring can shrink a formula, so the search may pass through larger ones.
 _SIZE_SLACK = 10
+_MAX_REACH = 3  # times the range of the target
+_MAX_ARGUMENT_RANGE = 200
+_MAX_EXPONENT = 12
 
 
 @dataclass(frozen=True)
@@ -30,10 +35,14 @@ class Work:
     done: float = 0.0
 
     def fit(self, nodes: int, rows: int, evaluations: int) -> None:
-        self.done += 1 + nodes * (0.05 + 1e-5 * rows * evaluations)
+        self.done += 0.3 + nodes * (0.015 + 0.6e-5 * rows * evaluations)
 
     def products(self, count: float) -> None:
         self.done += 1 + 2e-7 * count
+
+
+def _log_excess(interval: Interval, allowed: float) -> float:
+    return math.log(max((interval[1] - interval[0]) / allowed, 1))
 
 
 @dataclass(frozen=True)
@@ -58,7 +67,8 @@ class Judge:
         return self.candidate(template, self.fit(template))
 
     def candidate(self, template: Template, fit: Fit) -> Candidate | None:
-        formula = tidy(template.formula()) if math.isfinite(fit.loss) else None
+        self.work.done += 0.05 * len(template.numbers)
+        formula = self.tidy(template.formula()) if math.isfinite(fit.loss) else None
         if formula is None:
             return None
         spelled = self.grammar.spell(formula)
@@ -70,23 +80,40 @@ class Judge:
             return None
         sample = self.sample
         loss = fit.loss / sample.variance
+        if loss < 1e-9:  # huge terms that cancel can swallow the target, and leave no residual
+            loss = max(
+                loss, np.var(sample.target - sample.evaluate(formula)) / sample.variance - sample.floor
+            )
         # Left-out error exposes terms that serve a few rows, but says nothing once the fit is exact.
-        error = fit.left_out_loss / sample.variance if loss > sample.floor else sample.floor
+        error = max(fit.left_out_loss / sample.variance, loss) if loss > sample.floor else sample.floor
         rows = len(sample)
-        score = rows / 2 * (math.log(error) + risk) + len(template.free) / 2 * math.log(rows)
+        score = rows / 2 * (math.log(error) + risk * (loss > sample.floor)) + len(
+            template.free
+        ) / 2 * math.log(rows)
         return Candidate(formula, size, loss, score + NATS_PER_SYMBOL * size)
 
     def _risk(self, formula: Formula) -> float | None:
-        """The share of extra error charged for blowing up near the data; None for a pole among them."""
-        reach = bounds(formula, self.sample.wider_box)
+        """What is added to the log of the error for blowing up near the data; None for a pole among them."""
+        sample = self.sample
+        near = bounds(formula, sample.wider_box)
+        reach = near or bounds(formula, sample.box, self.grammar.safe)
         if reach is None:
-            return None if bounds(formula, self.sample.box) is None else 0.08
-        return min(0.02 * math.log(max((reach[1] - reach[0]) / self.sample.span / 4, 1)), 0.08)
+            return None
+        excess = _log_excess(reach, _MAX_REACH * sample.span)
+        risk = (0 if near else 0.06) + 0.03 * excess + 0.2 * max(excess - 1, 0) ** 2
+        # A function that changes over a sliver of its argument's range is fitting single rows.
+        for node in formula.walk():
+            if node.op in ("exp", "tanh", "sin", "cos") and (ends := bounds(node.args[0], sample.box)):
+                risk += 2 * _log_excess(ends, _MAX_ARGUMENT_RANGE)
+            elif node.op == "pow":
+                if abs(node.args[1].value) > 2 * _MAX_EXPONENT:  # on its way to being an exponential
+                    return None
+                risk += _log_excess((0, abs(node.args[1].value)), _MAX_EXPONENT)
+        return risk
 
-
-def tidy(formula: Formula) -> Formula | None:
-    """The simplified formula, or None if a constant part of it is undefined."""
-    try:
-        return simplify(formula)
-    except (ArithmeticError, ValueError):
-        return None
+    def tidy(self, formula: Formula) -> Formula | None:
+        """The simplified formula, or None if a constant part of it is undefined."""
+        try:
+            return simplify(formula, self.sample.positive)
+        except (ArithmeticError, ValueError):
+            return None

@@ -17,8 +17,9 @@ from causym.formula.functions import Array
 from causym.formula.tree import number
 from causym.regression.symbolic.front import Entry, finish
 from causym.regression.symbolic.grammar import Grammar, at_least
+from causym.regression.symbolic.pool import Goal
 from causym.regression.symbolic.sample import Sample
-from causym.regression.symbolic.search import Goal, search
+from causym.regression.symbolic.search import search
 
 _USER = "symbolic regression"
 

@@ -25,6 +25,11 @@ class Spread:
         return self.deciles[..., 4:5]
 
     @property
+    def gaps(self) -> Array:
+        """Distances from the end of the range to a singularity."""
+        return np.concatenate([self.scale * [0.04, 0.25, 1], self.high - self.low], axis=-1)
+
+    @property
     def extent(self) -> Array:
         return np.maximum(np.abs(self.low), np.abs(self.high))
 
@@ -50,17 +55,26 @@ def _wave(u: Spread) -> Grid:
     return rate, np.array([0.3, 0.3 + np.pi / 3, 0.3 + 2 * np.pi / 3]) - rate * u.centre
 
 
+def _slow_wave(u: Spread) -> Grid:
+    return _a(*np.arange(1, 11) * 0.35) / np.hypot(u.scale, u.centre), 0.0
+
+
 def _step(u: Spread) -> Grid:
     rate = _a(0.6, 1.5, 4) / u.scale
     return rate, -rate * u.deciles[..., ::2]
 
 
+def _branch(u: Spread) -> Grid:
+    rate = _a(2, 2.7) / (u.high - u.low)
+    return rate, np.array([-0.15, 0.15]) - rate * (u.low + u.high) / 2
+
+
 def _below(u: Spread) -> Grid:
-    return 0.0, u.scale * np.array([0.03, 0.2, 0.7, 2.5]) - u.low
+    return 0.0, u.gaps - u.low
 
 
 def _above(u: Spread) -> Grid:
-    return 0.0, u.scale * np.array([0.05, 0.4, 2]) + u.high
+    return 0.0, u.gaps + u.high
 
 
 def _saturation(u: Spread) -> Grid:
@@ -84,7 +98,7 @@ def _families(grids: dict[str, Callable[[Spread], Grid]]) -> tuple[Family, ...]:
 
 PLAIN = _families(
     {
-        **dict.fromkeys(("u", "u^2", "sqrt(u)", "log(u)", "abs(u)"), lambda _: (0.0, 0.0)),
+        **dict.fromkeys(("u", "u^2", "sqrt(u)", "log(u)", "u*log(u)", "abs(u)"), lambda _: (0.0, 0.0)),
         "1/u": lambda u: (_only(u.low * u.high > 0), 0.0),
         **dict.fromkeys(("exp(u)", "exp(-u)", "sin(u)", "cos(u)", "sin(u)^2", "tanh(u)"), _moderate),
         "tan(u)": lambda u: (_only(u.extent < np.pi / 2), 0.0),
@@ -94,6 +108,7 @@ FITTED = _families(
     {
         "exp(a*u)": lambda u: (_a(-6, -2.5, -1.2, -0.6, -0.25, 0.25, 0.6, 1.2, 2.5) / u.scale, 0.0),
         "sin(a*u + b)": _wave,
+        **dict.fromkeys(("sin(a*u)", "cos(a*u)"), _slow_wave),
         "tanh(a*u)": lambda u: (_a(0.3, 0.7, 1.5, 3, 7) / np.hypot(u.scale, u.centre), 0.0),
         "tanh(a*u + b)": _step,
         "u^a": lambda u: (_only(u.low >= 0, _a(-2.6, -1.4, -0.6, 0.3, 0.7, 1.4, 2.6, 3.7)), 0.0),
@@ -104,6 +119,9 @@ FITTED = _families(
         "1/((u + b)^2 + a)": lambda u: (_a(0.1, 0.8) * u.scale**2, -u.deciles[..., ::2]),
         "1/(u^a + b)": _saturation,
         "1/(exp(a*u) - 1)": lambda u: (_only(u.low * u.high > 0, _a(0.3, 1, 3) / u.centre), 0.0),
+        "(u + b)^a": lambda u: (_a(-2.1, -0.55), u.gaps - u.low),
+        "(b - u)^a": lambda u: (_a(-2.1, -0.55), u.gaps + u.high),
+        "tan(a*u + b)": _branch,
         "tan(a*u)": lambda u: (_a(0.9, 1.3, 1.5) / u.extent, 0.0),
         **dict.fromkeys(("sinh(a*u)", "cosh(a*u)"), lambda u: (_a(1.5, 3, 6) / u.extent, 0.0)),
     }

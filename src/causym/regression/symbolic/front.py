@@ -51,10 +51,11 @@ def finish(candidates: Iterable[Candidate], sample: Sample, grammar: Grammar) ->
         if not grammar.fits(grammar.size(formula)):
             continue
         rounded = round_constants(formula, fitter)
-        if bounds(rounded, sample.box) and grammar.allows(rounded):
+        if bounds(rounded, sample.box, grammar.safe) and grammar.allows(rounded):
             formula = rounded
+        formula = grammar.guard(formula, sample.box)
         loss = float(np.mean((sample.target - sample.evaluate(formula)) ** 2))
-        entries.append(Entry(grammar.size(formula), loss, candidate.score, grammar.guard(formula, sample.box)))
+        entries.append(Entry(grammar.size(formula), loss, candidate.score, formula))
     front: list[Entry] = []
     for entry in sorted(entries, key=lambda entry: entry[:2]):
         if not front or entry.loss < front[-1].loss:

@@ -59,6 +59,7 @@ class Grammar:
             _plain(name, _OPERATORS + _LEAVES): at_least(0, f"the cost of {name!r}", cost)
             for name, cost in (*TABLE_S3_COSTS.items(), *_items("costs", costs or {}))
         }
+        self.costs |= {f"safe_{name}": self.costs[name] for name in self.safe}
         self.nesting = {
             _plain(outer, _FUNCTIONS): {
                 _plain(inner, _FUNCTIONS): at_least(0, f"the nesting of {inner!r} in {outer!r}", depth)

@@ -13,7 +13,7 @@ from causym.formula.functions import Array
 from causym.formula.intervals import Box
 from causym.formula.tree import Formula
 
-_EXACT = 1e-24
+_EXACT = 1e-26
 _MARGIN = 0.25  # standard deviations past the range in which a formula should still behave
 
 
@@ -36,20 +36,22 @@ class Sample:
         order = np.lexsort((*inputs, target))[np.random.default_rng(0).permutation(len(target))]
         inputs, target = np.ascontiguousarray(inputs[:, order]), target[order]
         low, high, spread = inputs.min(axis=1), inputs.max(axis=1), inputs.std(axis=1)
+        # A long tail will throw new rows further out than a short one.
+        tails = np.abs(np.quantile(inputs, [0.01, 0.99], axis=1) - [low, high])
+        below, above = np.maximum(_MARGIN * spread, tails)
         rounding = 1e3 * np.finfo(float).eps ** 2
         from_inputs = min(rounding * np.max((inputs.mean(axis=1) / spread) ** 2), 1e-16)
         from_target = min(rounding * np.mean(target**2) / target.var(), 1e-4)
 
-        def box(margin: Array | float) -> Box:
-            ends = zip((low - margin).tolist(), (high + margin).tolist(), strict=True)
-            return dict(zip(names, ends, strict=True))
+        def box(start: Array, end: Array) -> Box:
+            return dict(zip(names, zip(start.tolist(), end.tolist(), strict=True), strict=True))
 
         return cls(
             tuple(names),
             inputs,
             target,
-            box=box(0.0),
-            wider_box=box(_MARGIN * spread),
+            box=box(low, high),
+            wider_box=box(low - below, high + above),
             variance=float(target.var()),
             span=float(np.ptp(target)),
             floor=float(max(_EXACT, from_inputs, from_target)),
@@ -66,6 +68,10 @@ class Sample:
     @cached_property
     def rows(self) -> dict[str, int]:
         return {name: row for row, name in enumerate(self.names)}
+
+    @cached_property
+    def positive(self) -> frozenset[str]:
+        return frozenset(name for name, (low, _) in self.box.items() if low >= 0)
 
     @cached_property
     def columns(self) -> dict[str, Array]:

@@ -1,15 +1,15 @@
 """Giving constants simple values where the data cannot tell the difference."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from causym.formula.fitting import Role, Template
+from causym.formula.functions import Array
 from causym.formula.tree import Formula
 from causym.regression.symbolic.candidates import Candidate, Judge
 
-_MAX_REFUSALS = 3
+_MAX_TRIES = 3
 
 
 def prune(candidate: Candidate, judge: Judge) -> Candidate:
@@ -25,8 +25,8 @@ def _prune_once(candidate: Candidate, judge: Judge) -> Candidate | None:
     if not math.isfinite(fit.loss):
         return None
     noise = max(fit.loss, judge.sample.floor * judge.sample.variance)
-    options = []
-    for node, vector in template.uncertainty().items():
+    vectors, options = template.uncertainty(), []
+    for node, vector in vectors.items():
         value = float(template.numbers[node])
         for simple in _structural_values(value, template.free[node]):
             surprise = np.square(value - simple) / (noise * (vector @ vector))
@@ -34,15 +34,34 @@ def _prune_once(candidate: Candidate, judge: Judge) -> Candidate | None:
             if surprise < (25 if simple == 0 else 12):
                 options.append((surprise > 1, simple != 0, surprise, node, simple))
     start = template.numbers.copy()
-    for *_, node, simple in sorted(options)[:_MAX_REFUSALS]:
-        template.numbers[:] = start
-        template.numbers[node] = simple
+    options.sort()
+    # A redundant constant seems free to vanish, so such options must not crowd out the others.
+    drops, fixes = (
+        [option for option in options if option[1] == kind][:_MAX_TRIES] for kind in (False, True)
+    )
+    for *_, node, simple in sorted(drops + fixes):
         role = template.free.pop(node)
-        simpler = judge.candidate(template, judge.fit(template))
+        # The other constants start where a linear fit would move them, or failing that where they are.
+        for others in (dict(vectors), {node: vectors[node]}):
+            template.numbers[:] = start
+            _fix(template, others, node, simple)
+            refit = judge.fit(template)
+            if refit.loss < noise * (1 + 40 / len(judge.sample)):
+                simpler = judge.candidate(template, refit)
+                if simpler and simpler.score < candidate.score - 1e-6:
+                    return simpler
         template.free[node] = role
-        if simpler and simpler.score < candidate.score - 1e-6:
-            return simpler
     return None
+
+
+def _fix(template: Template, vectors: dict[int, Array], node: int, value: float) -> None:
+    """Set one constant. This moves and narrows the others, as in conditioning a Gaussian."""
+    vector = vectors.pop(node)
+    for other in vectors:
+        share = vectors[other] @ vector / (vector @ vector)
+        template.numbers[other] += share * (value - template.numbers[node])
+        vectors[other] = vectors[other] - share * vector
+    template.numbers[node] = value
 
 
 def _structural_values(value: float, role: Role) -> tuple[float, ...]:
@@ -57,32 +76,32 @@ def round_constants(formula: Formula, judge: Judge) -> Formula:
     fit = judge.fit(template, iterations=100, tolerance=1e-9)
     if not math.isfinite(fit.loss):
         return formula
-    fitted = template.formula()
-    sample = judge.sample
-    noise = max(fit.loss, sample.floor * sample.variance)
-    vectors = template.uncertainty()
-    # Fixing one constant moves and narrows the others, as in conditioning a Gaussian.
+    fitted = template.numbers.copy()
+    noise = max(fit.loss, judge.sample.floor * judge.sample.variance)
+    vectors, free = template.uncertainty(), list(template.free)
     while vectors:
-        node = max(vectors, key=lambda key: vectors[key] @ vectors[key] / (template.numbers[key] ** 2 + 1e-300))
-        vector = vectors.pop(node)
-        value, variance = float(template.numbers[node]), float(vector @ vector)
-        if not 0 < variance < math.inf:
-            continue
-        rounded = next(_roundings(value, math.sqrt(noise * variance)), value)
-        template.numbers[node] = rounded
-        for other in vectors:
-            share = vectors[other] @ vector / variance
-            template.numbers[other] += share * (rounded - value)
-            vectors[other] = vectors[other] - share * vector
-    allowance = noise * (1 + 4 * len(template.free)) / len(sample)
+        options = {
+            node: _rounding(float(template.numbers[node]), math.sqrt(noise * (vector @ vector)))
+            for node, vector in vectors.items()
+        }
+        node = max(options, key=options.__getitem__)
+        _fix(template, vectors, node, options[node][1])
+    limit = fit.loss + noise * (1 + 4 * len(free)) / len(judge.sample)
     template.free.clear()
-    return template.formula() if judge.fit(template).loss <= fit.loss + allowance else fitted
+    # Strongly coupled constants defeat the linear reasoning above; they all keep as many digits as it takes.
+    for digits in range(3, 18):
+        if judge.fit(template).loss <= limit:
+            break
+        template.numbers[free] = [float(f"{value:.{digits}g}") for value in fitted[free]]
+    return template.formula()
 
 
-def _roundings(value: float, error: float) -> Iterator[float]:
-    """The decimals that are close enough to `value`, shortest first."""
-    for digits in range(1, 16):
+def _rounding(value: float, error: float) -> tuple[float, float]:
+    """The shortest decimal close enough to `value`, after how striking it is that one so short is so close."""
+    for digits in range(1, 17):
         rounded = float(f"{value:.{digits}g}")
-        # A short decimal is likelier to be the true value, so it may lie further off.
-        if abs(rounded - value) <= error * (2 if error < 0.1 * abs(value) * 10.0**-digits else 1):
-            yield rounded
+        step = abs(value) * 10.0**-digits
+        # A decimal far shorter than the precision is likely to be the true value, so it may lie further off.
+        if abs(rounded - value) <= error * (2 if error < 0.1 * step else 1):
+            return max(step / (error + 1e-300), 1 + error / (abs(value) + 1e-300)), rounded
+    return 0.0, value

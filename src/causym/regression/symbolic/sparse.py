@@ -5,9 +5,24 @@ import numpy as np
 from causym.formula.functions import Array
 
 
+def unit_rows(rows: Array, least: float = 0.0) -> Array:
+    """The rows scaled to length 1. One that is not finite, or no longer than `least`, becomes zero."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    unit = rows * (1 / lengths)[:, None]
+    unit[~((lengths > least) & (lengths < np.inf))] = 0
+    return unit
+
+
+def pair_gains(columns: Array, constant: Array, target: Array) -> Array:
+    """The squared error that each pair of rows removes, beside `constant`."""
+    unit = unit_rows(columns - np.outer(columns @ constant / (constant @ constant), constant))
+    alone, overlap = unit @ target, unit @ unit.T
+    return alone[:, None] ** 2 + (alone - overlap * alone[:, None]) ** 2 / (1 + 1e-12 - overlap**2)
+
+
 def forward_selection(columns: Array, target: Array, sizes: Array, limit: int) -> list[int]:
     """Rows of `columns` in the order that they help, starting with row 0. Ties go to the smaller size."""
-    columns = np.nan_to_num(columns / np.linalg.norm(columns, axis=1, keepdims=True), posinf=0, neginf=0)
+    columns = unit_rows(columns)
     first = columns[0].copy()
     # Taking the first row out exactly keeps the digits of columns with a large offset.
     columns -= np.outer(columns @ first, first)
@@ -31,7 +46,9 @@ def forward_selection(columns: Array, target: Array, sizes: Array, limit: int) -
     return chosen
 
 
-def backward_elimination(columns: Array, target: Array, chosen: list[int]) -> list[tuple[list[int], Array, float]]:
+def backward_elimination(
+    columns: Array, target: Array, chosen: list[int]
+) -> list[tuple[list[int], Array, float]]:
     """The rows, coefficients and squared error of each subset left by dropping the weakest but the first."""
     lengths = np.linalg.norm(columns[chosen], axis=1)
     triangle = np.linalg.qr(np.vstack([columns[chosen] / lengths[:, None], target]).T, mode="r")
