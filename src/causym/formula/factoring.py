@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-from causym.formula.simplify import as_power, power
+from causym.formula.simplify import as_power, power, simplify
 from causym.formula.tree import Formula, add, apply, multiply, number, operands, split_coefficient
 
 
@@ -56,13 +56,17 @@ def _positive_first(terms: Sequence[Formula]) -> Formula:
 
 
 def _turn_sign(product: Formula) -> Formula:
-    """`-a*(b - c)` as `a*(c - b)`."""
+    """`-a*(b - c)` as `a*(c - b)`, and `-log(a/b)` as `log(b/a)`."""
     scale, factors = split_coefficient(product)
     for index, part in enumerate(factors if scale < 0 else ()):
         base, exponent = as_power(part)
         if base.op == "add" and abs(exponent) == 1 and any(split_coefficient(t)[0] < 0 for t in base.args):
             turned = power(_positive_first([-term for term in base.args]), exponent)
-            return multiply(number(-scale), *factors[:index], turned, *factors[index + 1 :])
+        elif part.op == "log" and any(inner.op == "inv" for inner in operands(part.args[0], "mul")):
+            turned = apply("log", simplify(1 / part.args[0]))
+        else:
+            continue
+        return multiply(number(-scale), *factors[:index], turned, *factors[index + 1 :])
     return product
 
 

@@ -224,8 +224,9 @@ def _damped_step(triangle: Array, gradient: Array, linear: int, damping: float) 
     basis, small = np.empty((count, 2 * count)), np.empty((count, count))
     column, target = np.empty(2 * count), np.empty(2 * count)
     for j in range(count):
+        needed = triangle[linear + j, linear + j] != 0  # a redundant constant stays where it is
         for i in range(count):
-            column[i], column[count + i] = triangle[linear + i, linear + j], 0.0
+            column[i], column[count + i] = needed * triangle[linear + i, linear + j], 0.0
         column[count + j] = np.sqrt(damping * _dot(column, column))
         _extend(basis, small, j, column)
         target[j], target[count + j] = gradient[linear + j], 0.0

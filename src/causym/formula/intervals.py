@@ -1,7 +1,8 @@
 """Bounds of a formula over a box of inputs, and whether it has a pole there."""
 
 import math
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
+from typing import Any
 
 from causym.formula.functions import UNARY
 from causym.formula.tree import Formula
@@ -103,7 +104,7 @@ def _function(op: str, low: float, high: float) -> Interval:
         raise ValueError
     if op == "inv":
         return 1 / high, 1 / low
-    function = getattr(math, op, None) or UNARY[op]
+    function: Callable[[Any], Any] = getattr(math, op, None) or UNARY[op]
     values = [float(function(low)), float(function(high))]
     if op in ("sin", "cos"):
         crest = math.pi / 2 if op == "sin" else 0.0

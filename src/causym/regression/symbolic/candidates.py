@@ -12,7 +12,9 @@ from causym.formula.tree import Formula
 from causym.regression.symbolic.grammar import Grammar
 from causym.regression.symbolic.sample import Sample
 
-NATS_PER_SYMBOL = 0.8
+_NATS_PER_SYMBOL = 0.8
+_NATS_PER_FUNCTION = 2.0
+_NATS_PER_BRACKET = 1.5  # a flat sum reads better than a slightly shorter nested one
 # Dropping and factoring can shrink a formula, so the search may pass through larger ones.
 _SIZE_SLACK = 10
 _MAX_REACH = 3  # times the range of the target
@@ -30,12 +32,15 @@ class Candidate:
 
 @dataclass
 class Work:
-    """A count of arithmetic and of candidates built, which stands in for the clock."""
+    """A count that stands in for the clock. Its unit is the overhead of about three small fits."""
 
     done: float = 0.0
 
     def fit(self, nodes: int, rows: int, evaluations: int) -> None:
         self.done += 0.3 + nodes * (0.015 + 0.6e-5 * rows * evaluations)
+
+    def check(self, nodes: int) -> None:
+        self.done += 0.05 * nodes
 
     def products(self, count: float) -> None:
         self.done += 1 + 2e-7 * count
@@ -67,7 +72,10 @@ class Judge:
         return self.candidate(template, self.fit(template))
 
     def candidate(self, template: Template, fit: Fit) -> Candidate | None:
-        self.work.done += 0.05 * len(template.numbers)
+        sample, constants = self.sample, len(template.free)
+        if constants > max(len(sample) - 2, 1):
+            return None
+        self.work.check(len(template.numbers))
         formula = self.tidy(template.formula()) if math.isfinite(fit.loss) else None
         if formula is None:
             return None
@@ -78,7 +86,6 @@ class Judge:
         risk = self._risk(formula)
         if risk is None:
             return None
-        sample = self.sample
         loss = fit.loss / sample.variance
         if loss < 1e-9:  # huge terms that cancel can swallow the target, and leave no residual
             loss = max(
@@ -86,11 +93,24 @@ class Judge:
             )
         # Left-out error exposes terms that serve a few rows, but says nothing once the fit is exact.
         error = max(fit.left_out_loss / sample.variance, loss) if loss > sample.floor else sample.floor
-        rows = len(sample)
-        score = rows / 2 * (math.log(error) + risk * (loss > sample.floor)) + len(
-            template.free
-        ) / 2 * math.log(rows)
-        return Candidate(formula, size, loss, score + NATS_PER_SYMBOL * size)
+        score = (len(sample) - constants) / 2 * (math.log(error) + risk * (loss > sample.floor))
+        score += self._description(formula, size, constants)
+        return Candidate(formula, size, loss, score)
+
+    def _description(self, formula: Formula, size: float, constants: int) -> float:
+        """The nats it takes to state a formula. Functions and inputs cost extra, as picks out of many."""
+        functions = sum(len(node.args) == 1 and node.op != "inv" for node in formula.walk())
+        brackets = sum(arg.op == "add" for node in formula.walk() for arg in node.args)
+        inputs = len(formula.variables)
+        # A scale that happens to be 1 and an intercept that happens to be 0 were fitted all the same.
+        fitted = max(constants, 2 if inputs else 1)
+        return (
+            _NATS_PER_SYMBOL * size
+            + _NATS_PER_FUNCTION * functions
+            + _NATS_PER_BRACKET * brackets
+            + inputs * math.log(max(len(self.sample.names) / 3, 2))
+            + fitted / 2 * math.log(len(self.sample))
+        )
 
     def _risk(self, formula: Formula) -> float | None:
         """What is added to the log of the error for blowing up near the data; None for a pole among them."""

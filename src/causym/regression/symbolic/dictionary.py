@@ -152,9 +152,9 @@ class Dictionary:
         limit = (500 if self.wide else 250) + len(self.atoms)
         chosen, weights, factors = np.zeros((1, 0), dtype=np.int64), np.zeros(1), []
         for rank, atom in enumerate(self.atoms):
-            options = [p for p in exponents if bounds(power(atom, p), sample.box)]
-            factors.append([number(1), *(power(atom, p) for p in options)])
-            own = np.array([0, *(_EXPONENTS[p] + 0.01 * rank for p in options)])
+            allowed = [p for p in exponents if bounds(power(atom, p), sample.box)]
+            factors.append([number(1), *(power(atom, p) for p in allowed)])
+            own = np.array([0, *(_EXPONENTS[p] + 0.01 * rank for p in allowed)])
             # One more plain factor is less unusual than the first.
             total = weights[:, None] + own - 0.3 * np.outer(np.count_nonzero(chosen, axis=1) > 1, own > 0)
             if rank >= CORE_INPUTS:  # the input itself stays near the top; its compounds do not
@@ -196,7 +196,8 @@ class Dictionary:
         pairs = [(a, b) for a, b in combinations(core, 2) if a.variables != b.variables]
         calls = [call for call in self.calls if call.args[0] in core[:3]]
         if len(core) <= 2:  # room for shapes of shapes, whose inner constants the fit then adjusts
-            rates = {atom: 1.01 / float(self.judge.sample.evaluate(atom).std()) for atom in core}
+            ranges = {atom: self.judge.sample.box[atom.variables[0]] for atom in core}
+            rates = {atom: 3.5 / (high - low) for atom, (low, high) in ranges.items()}
             calls += [apply("exp", sign * rate * atom) for atom, rate in rates.items() for sign in (1, -1)]
         sums = [a - b for a, b in pairs] + [a + b for a, b in pairs]
         scaled = [(a - b) / c for a, b in pairs for c in core if c not in (a, b)]

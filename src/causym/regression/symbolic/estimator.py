@@ -22,6 +22,7 @@ from causym.regression.symbolic.sample import Sample
 from causym.regression.symbolic.search import search
 
 _USER = "symbolic regression"
+_MAX_SCALE = 1e60
 
 
 class SymbolicRegressor(RegressorMixin, BaseEstimator):
@@ -67,7 +68,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         stop_size = math.inf if self.stop_size is None else at_least(0, "stop_size", self.stop_size)
         goal = Goal(at_least(0, "stop_loss", self.stop_loss), stop_size)
         effort = at_least(0, "effort", self.effort)
-        table = numeric_table(_table(X), _USER)
+        table = _checked(_table(X))
         target = _target(y, len(table))
         inputs = varying_columns(table)
         if inputs.empty or np.ptp(target) == 0:
@@ -126,9 +127,21 @@ def _table(X: Any) -> pd.DataFrame:
     return named_table(pd.DataFrame(X).infer_objects().add_prefix("x"))
 
 
+def _checked(table: pd.DataFrame) -> pd.DataFrame:
+    """The table as finite floats, on scales whose powers the search can square without overflow."""
+    table = numeric_table(table, _USER)
+    for name, largest in table.abs().max().items():
+        if largest and not 1 / _MAX_SCALE <= largest <= _MAX_SCALE:
+            raise InputError(
+                f"{_USER} needs columns whose largest magnitude is between {1 / _MAX_SCALE:g} and "
+                f"{_MAX_SCALE:g}, but that of {name!r} is {largest:g}: rescale it"
+            )
+    return table
+
+
 def _target(y: Any, rows: int) -> Array:
     if np.shape(y) not in ((rows,), (rows, 1)):
         raise InputError(f"y must hold one value for each of the {rows} rows, but has shape {np.shape(y)}")
     column = pd.DataFrame(y).infer_objects()
     named = column if isinstance(column.columns[0], str) else column.set_axis(["y"], axis="columns")
-    return numeric_table(named, _USER).to_numpy()[:, 0]
+    return _checked(named).to_numpy()[:, 0]

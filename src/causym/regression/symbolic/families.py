@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from causym.formula import Formula, parse
 from causym.formula.functions import Array
@@ -46,7 +47,7 @@ def _a(*values: float) -> Array:
     return np.array(values)[:, None]
 
 
-def _only(condition: Array, values: Array | float = 0.0) -> Array:
+def _only(condition: NDArray[np.bool_], values: Array | float = 0.0) -> Array:
     return np.where(condition, values, np.nan)
 
 

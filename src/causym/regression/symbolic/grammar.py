@@ -115,8 +115,8 @@ class Grammar:
 
 def at_least(least: float, setting: str, value: object) -> float:
     """The value of a numeric setting, checked."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not float(value) >= least:
-        raise InputError(f"{setting} must be a number of at least {least:g}, not {value!r}")
+    if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) < math.inf:
+        raise InputError(f"{setting} must be a finite number of at least {least:g}, not {value!r}")
     return float(value)
 
 

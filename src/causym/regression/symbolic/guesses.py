@@ -38,6 +38,7 @@ class Guesses:
         """The guesses worth making on any data."""
         words, judge = self.words, self.judge
         yield from self.polynomials()
+        yield seeds.shapes_beside_lines(words, 6)
         for prefactor in self._prefactors:
             yield seeds.ratios(
                 seeds.views(self.relations.sample, prefactor), self._inputs(prefactor), self.relations

@@ -5,8 +5,9 @@ ranks all the terms that could be added to the formula, or put inside it, before
 """
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property, partial
-from itertools import count, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,6 @@ _MIN_COLLAPSED_SIZE = 9
 class _Site(NamedTuple):
     """A node inside a term."""
 
-    position: int  # in the order of `walk`
     node: Formula
     value: Array
     slope: Array
@@ -39,30 +39,25 @@ class Neighbourhood:
 
     def __init__(self, formula: Formula, dictionary: Dictionary) -> None:
         self.dictionary, self.judge, self.sample = dictionary, dictionary.judge, dictionary.judge.sample
-        self.formula = formula
+        self.formula = formula = formula.rewrite(copy)  # so that no node is in two places
         self.terms = [term for term in operands(formula, "add") if term.op != "number"]
-        template = self.judge.template(formula, rescale=True)
-        values, slopes = template.differentiate(self.sample.inputs)
         self.residual = self.sample.target - self.sample.evaluate(formula)
-        self.jacobian: list[list[Array]] = []  # the columns of each term's constants
-        self.sites: list[_Site] = []
-        nodes, position = iter(template.nodes), 0
-        for term, (first, last) in zip(operands(formula, "add"), template.terms, strict=True):
-            factors = split_coefficient(term)[1]
-            position += term.op == "number" or len(factors) < len(operands(term, "mul"))
-            arguments = {
-                id(node.args[0]) for node in term.walk() if node.args and node.op not in ("add", "mul")
-            }
-            for node in (node for factor in factors for node in factor.walk()):
-                index = next(nodes)
-                if node.op != "number":
-                    self.sites.append(
-                        _Site(position, node, values[index], slopes[index], id(node) in arguments)
-                    )
-                position += 1
-            position += term.op == "mul"
-            if factors:
-                self.jacobian.append([slopes[index] for index in template.free if first <= index <= last])
+        template = self.judge.template(add(*self.terms), rescale=True)
+        values, slopes = template.differentiate(self.sample.inputs)
+        # By term, the derivatives in its constants.
+        self.jacobian = [
+            [slopes[index] for index in template.free if first <= index <= last]
+            for first, last in template.terms
+        ]
+        nodes = [
+            node for term in self.terms for factor in split_coefficient(term)[1] for node in factor.walk()
+        ]
+        arguments = {id(node.args[0]) for node in nodes if node.args and node.op not in ("add", "mul")}
+        self.sites = [
+            _Site(node, values[index], slopes[index], id(node) in arguments)
+            for node, index in zip(nodes, template.nodes, strict=True)
+            if node.op != "number"
+        ]
 
     def extensions(self) -> Iterator[Formula]:
         """Formulas that could explain more."""
@@ -79,10 +74,6 @@ class Neighbourhood:
     def _basis(self, without: Sequence[int] = ()) -> Array:
         kept = [column for index, part in enumerate(self.jacobian) if index not in without for column in part]
         return orthonormal(np.array([np.ones(len(self.sample)), *kept]))
-
-    def _replace(self, site: _Site, replacement: Formula) -> Formula:
-        positions = count()
-        return self.formula.rewrite(lambda node: replacement if next(positions) == site.position else node)
 
     @cached_property
     def _own_shapes(self) -> Terms:
@@ -131,7 +122,7 @@ class Neighbourhood:
         sums = [site for site in self.sites if site.is_argument and site.node.args]
         for site in sorted(sums, key=lambda site: -site.node.size)[:1]:
             step = np.nan_to_num(self.residual / site.slope, posinf=0, neginf=0)
-            view = View(partial(self._replace, site), site.value + step, site.slope)
+            view = View(partial(self.formula.replace, site.node), site.value + step, site.slope)
             yield from islice(sparse_sums(view, [words.monomials, words.plain], self.judge, limit=8), 3)
 
     def _products(
@@ -187,10 +178,13 @@ class Neighbourhood:
                 yield from (add(*self.terms) * factor for factor in self._factors_near_one(hit))
             elif hit.weight <= len(added):
                 site = added[hit.weight - 1]
-                yield self._replace(site, site.node + self._gentle(hit).line)
+                yield self.formula.replace(site.node, site.node + self._gentle(hit).line)
             else:
                 site = scaled[hit.weight - 1 - len(added)]
-                yield from (self._replace(site, site.node * factor) for factor in self._factors_near_one(hit))
+                yield from (
+                    self.formula.replace(site.node, site.node * factor)
+                    for factor in self._factors_near_one(hit)
+                )
 
     @staticmethod
     def _gentle(hit: Hit) -> Hit:

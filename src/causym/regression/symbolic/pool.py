@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle
@@ -16,13 +16,14 @@ from causym.regression.symbolic.dictionary import Dictionary
 from causym.regression.symbolic.edits import edits
 from causym.regression.symbolic.front import present
 from causym.regression.symbolic.moves import Neighbourhood
-from causym.regression.symbolic.snapping import prune
+from causym.regression.symbolic.snapping import prune, squeezed
 
 # What a symbol costs, in log error, when the next formula to vary is chosen. Low prices push accuracy, and
 # high ones return to short formulas, whose descendants are less often stuck imitating the true form.
 _PRICES = (0.05, 0.3, 0.7, 0.15, 0.5, 1.2)
-_SHORT = 12
-_MAX_RIVALS = 6
+_SHORT = 12  # a size that is not worth trying to shorten
+_MAX_RIVALS = 6  # a fit that more members beat is dropped
+_SQUEEZES = 12
 _NEARLY_EXACT = 1e-12
 
 
@@ -45,14 +46,18 @@ class Pool:
         self._smallest: dict[str, float] = {}  # by fingerprint
         self._waiting: dict[str, Candidate] = {}
         self._expanded: set[str] = set()
+        self._respelled: set[Formula] = set()
         self._prices = cycle(_PRICES)
 
     @property
     def reached(self) -> bool:
         return self.winner_size < math.inf
 
+    def ranked(self) -> list[Candidate]:
+        return sorted(self.members.values(), key=lambda member: member.score)
+
     def best(self) -> Candidate:
-        return min(self.members.values(), key=lambda member: member.score)
+        return self.ranked()[0]
 
     def offer(self, proposals: Iterable[Formula]) -> None:
         """Fit the proposals in turn, stopping if one is the first to reach the goal."""
@@ -70,25 +75,49 @@ class Pool:
 
     def grow(self, work: float) -> None:
         """Try the neighbours of the most promising members."""
+        self._vary(work, lambda: self.reached)
+
+    def _vary(self, work: float, is_done: Callable[[], bool]) -> None:
         until = self.judge.work.done + work
-        while self._waiting and not self.reached and self.judge.work.done < until:
-            parent = self._next_parent()
-            self._admit(parent := prune(parent, self.judge))
-            if (fingerprint := self._fingerprint(parent.loss)) not in self._expanded:
+        while self._waiting and not is_done() and self.judge.work.done < until:
+            parent = prune(self._next_parent(), self.judge)
+            self._admit(parent)
+            fingerprint = self._fingerprint(parent.loss)
+            if parent.formula.variables and fingerprint not in self._expanded:
                 self._expanded.add(fingerprint)
                 neighbours = Neighbourhood(parent.formula, self.dictionary)
                 small = edits(parent.formula, self.judge.sample)
                 for moves in (small, neighbours.extensions(), neighbours.replacements()):
-                    self.offer(() if self.reached else moves)
+                    self.offer(() if is_done() else moves)
 
-    def shorten(self) -> None:
+    def shorten(self, work: float) -> None:
         """Look for shorter spellings of the formula that reached the goal."""
-        tried = set()
-        while (best := self.best()).formula not in tried:
-            tried.add(best.formula)
+        self._respell()
+        if not self.is_settled():
+            self._waiting = {key: m for key, m in self._waiting.items() if m.size < self.winner_size}
+            self._vary(work, self.is_settled)
+            self._respell()
+
+    def _respell(self) -> None:
+        while (best := self.best()).formula not in self._respelled:
+            self._respelled.add(best.formula)
             self.offer(edits(best.formula, self.judge.sample))
             if not self.is_settled():
                 self.offer(Neighbourhood(best.formula, self.dictionary).replacements())
+
+    def squeeze(self) -> None:
+        """Cut down the best formulas that are over the limit on size."""
+        grammar, done = self.judge.grammar, set[Formula]()
+        if grammar.fits(self.best().size):
+            return
+        for _ in range(_SQUEEZES):
+            large = [m for m in self.members.values() if not grammar.fits(m.size) and m.formula not in done]
+            if not large:
+                return
+            parent = min(large, key=lambda member: (self._rivals(member.size, member.loss), member.size))
+            done.add(parent.formula)
+            for candidate in squeezed(parent, self.judge):
+                self._admit(candidate)
 
     def is_settled(self) -> bool:
         """Whether the goal is reached by a formula so short that another is unlikely to be shorter."""

@@ -13,6 +13,7 @@ from causym.formula.functions import Array
 from causym.formula.intervals import Box
 from causym.formula.tree import Formula
 
+SEARCH_ROWS = 1000
 _EXACT = 1e-26
 _MARGIN = 0.25  # standard deviations past the range in which a formula should still behave
 
@@ -34,12 +35,18 @@ class Sample:
     def of(cls, names: Sequence[str], inputs: Array, target: Array) -> Sample:
         """The table's rows, in an order that does not depend on the order they came in."""
         order = np.lexsort((*inputs, target))[np.random.default_rng(0).permutation(len(target))]
+        if len(order) > SEARCH_ROWS:
+            # The search must see each column's extremes: they may be the only rows where it varies.
+            table = np.vstack([inputs, target])[:, order]
+            extremes = np.union1d(table.argmin(axis=1), table.argmax(axis=1))
+            extremes = extremes[extremes >= SEARCH_ROWS][: SEARCH_ROWS // 10]
+            order = np.insert(np.delete(order, extremes), SEARCH_ROWS - len(extremes), order[extremes])
         inputs, target = np.ascontiguousarray(inputs[:, order]), target[order]
         low, high, spread = inputs.min(axis=1), inputs.max(axis=1), inputs.std(axis=1)
         # A long tail will throw new rows further out than a short one.
         tails = np.abs(np.quantile(inputs, [0.01, 0.99], axis=1) - [low, high])
         below, above = np.maximum(_MARGIN * spread, tails)
-        rounding = 1e3 * np.finfo(float).eps ** 2
+        rounding = 30 * np.finfo(float).eps ** 2
         from_inputs = min(rounding * np.max((inputs.mean(axis=1) / spread) ** 2), 1e-16)
         from_target = min(rounding * np.mean(target**2) / target.var(), 1e-4)
 

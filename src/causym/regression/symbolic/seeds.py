@@ -13,10 +13,16 @@ from causym.formula.intervals import bounds
 from causym.formula.simplify import power
 from causym.formula.tree import Formula, add, apply, multiply, number, variable
 from causym.regression.symbolic.candidates import Judge
-from causym.regression.symbolic.dictionary import Dictionary, Terms, times
+from causym.regression.symbolic.dictionary import CORE_INPUTS, Dictionary, Terms, times
 from causym.regression.symbolic.sample import Sample
 from causym.regression.symbolic.scan import Weights, orthonormal, scan
-from causym.regression.symbolic.sparse import backward_elimination, forward_selection, pair_gains, unit_rows
+from causym.regression.symbolic.sparse import (
+    backward_elimination,
+    forward_selection,
+    pair_gains,
+    unit_rows,
+    upper_triangle,
+)
 
 
 class View(NamedTuple):
@@ -36,7 +42,7 @@ def plain_view(sample: Sample) -> View:
 
 
 def views(sample: Sample, prefactor: Formula) -> list[View]:
-    """The target as the prefactor times a sum, or times its inverse, exponential, square root or logarithm."""
+    """The target as the prefactor times a sum, or times its exponential, inverse, root or logarithm."""
     scale = sample.evaluate(prefactor)
     ratio = sample.target / scale
     if not np.isfinite(ratio).all():
@@ -100,7 +106,7 @@ def sparse_sums(view: View, blocks: Sequence[Terms], judge: Judge, limit: int = 
     limit = min(limit, len(target) // 3 + 1)
     judge.work.products(columns.size * (60 + 6 * limit) + 1e6 * limit)
     path = backward_elimination(columns, target, forward_selection(columns, target, sizes, limit))
-    exact = 1e-27 * (target @ target)
+    exact = 1e-27 * float(target @ target)
     path = [step for step in path if sizes[step[0]].sum() + 2 * len(step[0]) < judge.grammar.max_size + 16]
     lengths = [len(target) / 2 * math.log(max(error, exact)) + 6 * len(chosen) for chosen, _, error in path]
     best = int(np.argmin(lengths)) if path else -1
@@ -128,6 +134,16 @@ def single_shapes(view: View, dictionary: Dictionary, count: int) -> Iterator[Fo
             yield view.outer(term + float(intercept))
     blocks = [times(monomials.head(40), hit.term, dictionary.judge) for hit in hits]
     yield from islice(sparse_sums(view, [monomials, *blocks], dictionary.judge, limit=8), 4)
+
+
+def shapes_beside_lines(dictionary: Dictionary, count: int) -> Iterator[Formula]:
+    """The best sums of one shape and a linear function of the first inputs."""
+    sample = dictionary.judge.sample
+    lines = dictionary.variables[: min(CORE_INPUTS, len(sample) // 4)]
+    one = Weights(np.ones((1, len(sample))), np.zeros(1))
+    basis = orthonormal(np.vstack([one.values, *map(sample.evaluate, lines)]))
+    for hit in scan(sample.target, basis, [(one, dictionary.simple)], count, dictionary.judge.work):
+        yield add(hit.line, *lines)
 
 
 def shape_products(dictionary: Dictionary, terms: Terms, count: int) -> Iterator[Formula]:
@@ -189,5 +205,5 @@ def ratios(all_views: Sequence[View], inputs: Sequence[Formula], judge: Judge) -
 
 def _pivots(columns: Array) -> tuple[Array, Array]:
     """R of the QR of the normalised columns, and how much of each is independent of those before it."""
-    triangle = np.linalg.qr(unit_rows(columns).T, mode="r")
+    triangle = upper_triangle(unit_rows(columns).T)
     return triangle, np.abs(triangle.diagonal())

@@ -1,6 +1,7 @@
 """Giving constants simple values where the data cannot tell the difference."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,7 +15,7 @@ _MAX_TRIES = 3
 
 def prune(candidate: Candidate, judge: Judge) -> Candidate:
     """The candidate without the terms, coefficients and free exponents that do not earn their place."""
-    while (simpler := _prune_once(candidate, judge)) is not None:
+    while candidate.formula.variables and (simpler := _prune_once(candidate, judge)) is not None:
         candidate = simpler
     return candidate
 
@@ -54,6 +55,20 @@ def _prune_once(candidate: Candidate, judge: Judge) -> Candidate | None:
     return None
 
 
+def squeezed(candidate: Candidate, judge: Judge) -> Iterator[Candidate]:
+    """The smaller candidates that come of giving up one constant, whatever that costs in accuracy."""
+    template = judge.template(candidate.formula)
+    start = template.numbers.copy()
+    for node, role in list(template.free.items()):
+        del template.free[node]
+        for simple in _structural_values(float(start[node]), role):
+            template.numbers[:] = start
+            template.numbers[node] = simple
+            if (smaller := judge.candidate(template, judge.fit(template))) and smaller.size < candidate.size:
+                yield smaller
+        template.free[node] = role
+
+
 def _fix(template: Template, vectors: dict[int, Array], node: int, value: float) -> None:
     """Set one constant. This moves and narrows the others, as in conditioning a Gaussian."""
     vector = vectors.pop(node)
@@ -77,7 +92,8 @@ def round_constants(formula: Formula, judge: Judge) -> Formula:
     if not math.isfinite(fit.loss):
         return formula
     fitted = template.numbers.copy()
-    noise = max(fit.loss, judge.sample.floor * judge.sample.variance)
+    rounding = judge.sample.floor * judge.sample.variance
+    noise = max(fit.loss, rounding)
     vectors, free = template.uncertainty(), list(template.free)
     while vectors:
         options = {
@@ -86,7 +102,7 @@ def round_constants(formula: Formula, judge: Judge) -> Formula:
         }
         node = max(options, key=options.__getitem__)
         _fix(template, vectors, node, options[node][1])
-    limit = fit.loss + noise * (1 + 4 * len(free)) / len(judge.sample)
+    limit = fit.loss + noise * (1 + 4 * len(free)) / len(judge.sample) + rounding
     template.free.clear()
     # Strongly coupled constants defeat the linear reasoning above; they all keep as many digits as it takes.
     for digits in range(3, 18):
@@ -97,7 +113,8 @@ def round_constants(formula: Formula, judge: Judge) -> Formula:
 
 
 def _rounding(value: float, error: float) -> tuple[float, float]:
-    """The shortest decimal close enough to `value`, after how striking it is that one so short is so close."""
+    """How striking the shortest decimal close enough to `value` is, and that decimal."""
+    error = max(error, 1e-15 * abs(value))
     for digits in range(1, 17):
         rounded = float(f"{value:.{digits}g}")
         step = abs(value) * 10.0**-digits

@@ -13,6 +13,11 @@ def unit_rows(rows: Array, least: float = 0.0) -> Array:
     return unit
 
 
+def upper_triangle(matrix: Array) -> Array:
+    """R of the QR decomposition."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def pair_gains(columns: Array, constant: Array, target: Array) -> Array:
     """The squared error that each pair of rows removes, beside `constant`."""
     unit = unit_rows(columns - np.outer(columns @ constant / (constant @ constant), constant))
@@ -51,10 +56,10 @@ def backward_elimination(
 ) -> list[tuple[list[int], Array, float]]:
     """The rows, coefficients and squared error of each subset left by dropping the weakest but the first."""
     lengths = np.linalg.norm(columns[chosen], axis=1)
-    triangle = np.linalg.qr(np.vstack([columns[chosen] / lengths[:, None], target]).T, mode="r")
+    triangle = upper_triangle(np.vstack([columns[chosen] / lengths[:, None], target]).T)
     kept, path = list(range(len(chosen))), []
     while len(kept) > 1:
-        small = np.linalg.qr(triangle[:, [*kept, -1]], mode="r")
+        small = upper_triangle(triangle[:, [*kept, -1]])
         inverse = np.linalg.inv(small[:-1, :-1])
         coefficients = inverse @ small[:-1, -1]
         path.append(([chosen[i] for i in kept], coefficients / lengths[kept], float(small[-1, -1] ** 2)))
