@@ -58,7 +58,7 @@ def test_simplify(text, expected):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("u - u*cos(k)", "u*(1 - cos(k))"),
+        ("u*v - u*v*cos(k)", "u*v*(1 - cos(k))"),
         ("a/c + b/c", "(a + b)/c"),
         ("sqrt(a)/sqrt(b)/c/d", "sqrt(a/b)/(c*d)"),
         ("-3*log(a/b)", "3*log(b/a)"),
