@@ -31,7 +31,7 @@ def factor(formula: Formula, rtol: float = 1e-12) -> Formula:
     )
 
 
-def _factor_sum(total: Formula) -> Formula:
+def _factor_sum(total: Formula, bracketed: bool = False) -> Formula:
     if total.op != "add":
         return total
     terms = [split_coefficient(term) for term in total.args]
@@ -43,7 +43,10 @@ def _factor_sum(total: Formula) -> Formula:
         holders = [i for i, (other, _) in enumerate(terms) if abs(other) == abs(scale)]
         if abs(scale) != 1 and len(holders) > 1:
             options.append(_pull_out(total, holders, number(abs(scale))))
-    best = min(options, key=lambda option: option.size)
+    # A sum that is in brackets already loses nothing by a factoring of equal size.
+    best = min(
+        options, key=lambda option: (option.size, bracketed and (option is total or option.op == "add"))
+    )
     if best is not total:
         return _factor_sum(best)
     return _positive_first(total.args)
@@ -93,7 +96,7 @@ def _pull_out(total: Formula, holders: list[int], shared: Formula) -> Formula:
             rest.remove(shared)
         inner.append(multiply(number(scale), *rest))
     others = [term for index, term in enumerate(total.args) if index not in holders]
-    bracket = _factor_sum(add(*inner))
+    bracket = _factor_sum(add(*inner), bracketed=True)
     parts = (bracket, shared) if shared.op == "inv" else (shared, bracket)
     return add(multiply(*parts), *others)
 

@@ -118,6 +118,7 @@ FITTED = _families(
         **dict.fromkeys(("abs(u + b)", "(u + b)^2"), lambda u: (0.0, -u.deciles)),
         "exp(a*(u + b)^2)": lambda u: (-_a(0.5, 2, 8) / u.scale**2, -u.deciles[..., ::2]),
         "1/((u + b)^2 + a)": lambda u: (_a(0.1, 0.8) * u.scale**2, -u.deciles[..., ::2]),
+        "cosh(a*u)^b": lambda u: (_a(0.8, 2, 5) / np.hypot(u.scale, u.centre), -1.4),
         "1/(u^a + b)": _saturation,
         "1/(exp(a*u) - 1)": lambda u: (_only(u.low * u.high > 0, _a(0.3, 1, 3) / u.centre), 0.0),
         "(u + b)^a": lambda u: (_a(-2.1, -0.55), u.gaps - u.low),
