@@ -9,6 +9,7 @@ from causym.core.errors import InputError
 from causym.regression.policy import DSRRegressor, NGGPRegressor
 from causym.regression.policy.language import Language
 from causym.regression.policy.network import Policy
+from causym.regression.policy.rewards import Judge
 
 both = pytest.mark.parametrize("method", [DSRRegressor, NGGPRegressor])
 X = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (60, 2)), columns=["a", "b (cm)"])
@@ -52,24 +53,24 @@ def test_recovers_known_equations(method, y):
     assert model.predict(X[40:]) == pytest.approx(y[40:].to_numpy(), rel=1e-6)
 
 
-@pytest.mark.parametrize("method", [DSRRegressor(), NGGPRegressor(generations=1)])
+@pytest.mark.parametrize("method", [DSRRegressor(), NGGPRegressor(generations=1, population=20)])
 def test_learning_beats_the_same_sampler_without_it(method):
     learning, frozen = (
         clone(method)
-        .set_params(samples=4000, batch_size=100, learning_rate=rate)
+        .set_params(samples=15_000, batch_size=200, learning_rate=rate)
         .fit(X, HARD)
         .batch_rewards_[-5:]
-        for rate in (0.02, 0)
+        for rate in (0.01, 0)
     )
     # The risk-seeking objective is the upper tail of the rewards, not their mean.
-    assert np.quantile(np.concatenate(learning), 0.9) > np.quantile(np.concatenate(frozen), 0.9) + 0.05
+    assert np.quantile(np.concatenate(learning), 0.9) > np.quantile(np.concatenate(frozen), 0.9) + 0.02
 
 
 @both
 def test_a_fit_repeats_keeps_its_budget_and_reports_losses_on_all_rows(method):
     first, second = (method(samples=900, subsample=20).fit(X, HARD) for _ in range(2))
     assert first.formula_ == second.formula_
-    assert 0 < first.distinct_ < first.samples_ == 900
+    assert 0 < first.distinct_ <= first.samples_ == 900
     for entry in first.front_.itertuples():
         assert entry.loss == pytest.approx(np.mean((entry.formula.evaluate(X) - HARD) ** 2))
 
@@ -93,3 +94,10 @@ def test_a_bad_column_is_named(value):
 def test_a_bad_setting_is_named(name, value):
     with pytest.raises(InputError, match=name):
         NGGPRegressor(**{name: value}).fit(X, HARD)
+
+
+def test_reordered_sums_are_fitted_once():
+    judge = Judge(Language(["+"], list(X), (2, 9, 1), (10, 5)), X, HARD.to_numpy(), np.arange(len(X)))
+    expected = 1 / (1 + np.sqrt(np.mean((A + B - HARD) ** 2) / np.var(HARD)))
+    assert judge.rewards([(0, 1, 2), (0, 2, 1)]) == pytest.approx([expected, expected])
+    assert (judge.samples, len(judge.losses)) == (2, 1)

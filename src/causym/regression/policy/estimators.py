@@ -33,7 +33,7 @@ class DSRRegressor(SymbolicRegressor):
     """
 
     seed: int = 0
-    samples: int = 20_000
+    samples: int = 40_000
     operators: tuple[str, ...] = ("+", "-", "*", "/")
     subsample: int = 500
     batch_size: int = 1000
