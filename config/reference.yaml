@@ -27,7 +27,7 @@ experiments:
       - bnlearn_hc
       - miic
     figures:
-      discovery_speed: {title: Causal discovery, kind: speed}
+      discovery_speed: {title: Causal discovery, kind: overview}
 
   regression:
     datasets: [symprod]
@@ -35,5 +35,5 @@ experiments:
     iterations: 1
     methods: [sr_true_graph, pysr_true_graph, operon_true_graph]
     figures:
-      regression_speed: {title: Symbolic regression, kind: speed}
+      regression_speed: {title: Symbolic regression, kind: overview}
       regression_equations: {title: Equations, kind: equations}

@@ -33,7 +33,7 @@ def test_finds_a_collider_and_its_evidence():
     result = miic_details(collider())
     assert result.graph == Graph("abcd", ARROWS)
     assert set(result.graph.certainty) == ARROWS
-    assert all(0.5 < certainty <= 1 for certainty in result.graph.certainty.values())
+    assert all(certainty > 0 for certainty in result.graph.certainty.values())
     assert ("a", "b") not in result.pairs
     assert (result.pairs["a", "d"].connected, result.pairs["a", "d"].contributors) == (False, ("c",))
     assert result.pairs["a", "c"].head_probabilities == pytest.approx((0, 1))
@@ -48,7 +48,7 @@ def test_without_propagation_only_the_collider_is_directed():
 def test_a_strict_ratio_drops_uncertain_arrowheads():
     table = collider(200)
     certainty = min(miic(table).certainty.values())
-    strict = miic(table, orientation_ratio=(1 - certainty) / certainty / 2)
+    strict = miic(table, orientation_ratio=np.exp(-certainty) / 2)
     assert strict.skeleton == miic(table).skeleton
     assert strict.arrows < miic(table).arrows
 

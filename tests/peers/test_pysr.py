@@ -1,21 +1,12 @@
 """PySR itself, in one process of the environment of envs/pysr.yaml."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from causym.core.environments import Environment
 from causym.core.registry import PACKAGE
 from causym.core.remote import RemoteRunner
 from causym.formula import parse
-
-PREFIX = os.environ.get("CAUSYM_PYSR_ENV")
-pytestmark = pytest.mark.skipif(
-    not PREFIX, reason="set CAUSYM_PYSR_ENV to an environment built from envs/pysr.yaml"
-)
 
 # Stands in as a synthesiser, to bring back more than the bridge asks of a regressor.
 PROBE = """
@@ -62,20 +53,20 @@ def workspace(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def runner(tmp_path_factory, workspace):
+def runner(tmp_path_factory, workspace, environment):
     probe = tmp_path_factory.mktemp("pysr") / "probe.py"
     probe.write_text(PROBE.format(adapter=str(PACKAGE / "regression" / "pysr_adapter.py")))
     with pytest.MonkeyPatch.context() as patch:
-        python = Environment(Path(PREFIX)).python
+        python = environment("pysr").python
         patch.chdir(workspace)
         patch.setenv("TMPDIR", str(workspace))
         runner = RemoteRunner(python, f"{probe}:probe", {})
-    assert runner.prepare().startswith("PySR 0.16.8, Julia 1.")
+    assert runner.prepare(1).startswith("PySR 0.16.8, Julia 1.")
     return runner
 
 
 def ask(runner, target, seed=0, **options):
-    call = {"options": options, "seed": seed, "threads": 1}
+    call = {"options": options, "offered": {"seed": seed}}
     return runner.synthesise(INPUTS, target.to_frame("S"), call)
 
 

@@ -1,24 +1,16 @@
 """R functions as methods, run in the environment of envs/r.yaml."""
 
-import os
 import subprocess
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from causym.core.environments import Environment
 from causym.core.errors import CausymError
 from causym.core.registry import PACKAGE
 from causym.core.remote import RemoteRunner
 from causym.formula import parse
-
-PREFIX = os.environ.get("CAUSYM_R_ENV")
-pytestmark = pytest.mark.skipif(
-    not PREFIX, reason="set CAUSYM_R_ENV to an environment built from envs/r.yaml"
-)
 
 NAMES = ["lambda", "range 1", "größe", "a-b"]
 MIIC = f"{PACKAGE}/discovery/miic_package.R:miic"
@@ -70,7 +62,7 @@ def table():
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def folder(tmp_path_factory, environment):
     folder = tmp_path_factory.mktemp("r")
     (folder / "functions.R").write_text(FUNCTIONS, encoding="utf-8")
     for name, source in STAND_INS.items():
@@ -81,14 +73,14 @@ def folder(tmp_path_factory):
             "R/code.R": source,
         }.items():
             (folder / "sources" / name / file).write_text(text + "\n")
-    install = [f"{PREFIX}/bin/R", "CMD", "INSTALL", "--no-test-load", f"--library={folder}"]
+    install = [environment("r").prefix / "bin/R", "CMD", "INSTALL", "--no-test-load", f"--library={folder}"]
     subprocess.run([*install, *(folder / "sources").iterdir()], check=True, capture_output=True)
     return folder
 
 
 @pytest.fixture(scope="module")
-def runners(folder):
-    python = ["env", f"R_LIBS={folder}", "LC_ALL=C", *Environment(Path(PREFIX)).python]
+def runners(folder, environment):
+    python = ["env", f"R_LIBS={folder}", "LC_ALL=C", *environment("r").python]
     return cache(lambda role: RemoteRunner(python, f"{PACKAGE}/core/r_functions.py:{role}", {}))
 
 
@@ -98,7 +90,7 @@ def run(runners, folder):
 
     def run(action, function, *arguments, seed=0, **options):
         options["function"] = function if ":" in function else f"{folder}/functions.R:{function}"
-        call = {"options": options, "seed": seed, "threads": 1}
+        call = {"options": options, "offered": {"seed": seed}}
         result = getattr(runners(roles[action]), action)(*arguments, call)
         return set(map(tuple, result)) if action == "discover" else result
 
@@ -108,7 +100,7 @@ def run(runners, folder):
 @pytest.mark.parametrize("function", ["bnlearn::hc", "bnlearn::pc.stable"])
 def test_bnlearn_finds_a_collider(run, runners, table, function):
     assert run("discover", function, table) == {("lambda", "größe"), ("range 1", "größe")}
-    assert "bnlearn " in runners("discovery").prepare()
+    assert "bnlearn " in runners("discovery").prepare(1)
 
 
 def test_an_undirected_edge_comes_in_both_directions(run, table):

@@ -1,5 +1,5 @@
 rule data:
-    """The training and test tables of one data set at one size."""
+    """The training and test tables of one data set at one size, or of one clinical task under one protocol."""
     output:
         directory(results / "data/{experiment}/{dataset}/{size}"),
     log:
@@ -28,4 +28,4 @@ rule cell:
 rule cells:
     """Every cell, with no summary."""
     input:
-        cell_folders(plan.cells),
+        cell_folders(plan.all_cells),

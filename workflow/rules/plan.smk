@@ -26,5 +26,5 @@ def cell_folders(cells):
 wildcard_constraints:
     experiment=r"[\w-]+",
     dataset=r"[\w-]+",
-    size=r"\d+",
+    size=r"\d+|paper|held_out",
     method=r"[\w.-]+",

@@ -1,12 +1,12 @@
 from causym.report.captions import caption, rst_text
-from causym.report.inputs import figure_version, page_version, tables_version
+from causym.report.inputs import PLOT_KINDS, figure_version, page_version, tables_version
 
-TABLES = ["claims", "runs", "scores", "summary", "equations", "edges"]
+TABLES = ["claims", "clinical", "runs", "scores", "summary", "equations", "edges"]
 
 
 def figure_files(figure):
     folders = {"png": "figures", "pdf": "figures", "csv": "tables"}
-    if figure.kind == "equations":
+    if figure.kind not in PLOT_KINDS:
         folders["tex"] = "tables"
     return {suffix: results / folder / f"{figure.id}.{suffix}" for suffix, folder in folders.items()}
 
@@ -46,7 +46,7 @@ for figure in plan.figures.values():
 rule tables:
     """The claims, and the tidy tables of all cells."""
     input:
-        cell_folders(plan.cells),
+        cell_folders(plan.all_cells),
     output:
         **{
             name: report(
@@ -69,7 +69,7 @@ rule tables:
 rule page:
     """The self-contained report."""
     input:
-        cell_folders(plan.cells),
+        cell_folders(plan.all_cells),
         images=[figure_files(figure)["png"] for figure in plan.figures.values()],
     output:
         report(results / "report.html", caption="../report/page.rst", category="Report"),

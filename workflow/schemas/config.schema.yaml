@@ -36,6 +36,12 @@ properties:
     type: object
     propertyNames: {$ref: "#/$defs/id"}
     additionalProperties: {$ref: "#/$defs/dataset"}
+  tasks:
+    description: Clinical tasks by id.
+    type: object
+    default: {}
+    propertyNames: {$ref: "#/$defs/id"}
+    additionalProperties: {$ref: "#/$defs/task"}
   methods:
     description: Methods by id.
     type: object
@@ -46,7 +52,10 @@ properties:
     type: object
     minProperties: 1
     propertyNames: {$ref: "#/$defs/id"}
-    additionalProperties: {$ref: "#/$defs/experiment"}
+    additionalProperties:
+      if: {required: [tasks]}
+      then: {$ref: "#/$defs/task_experiment"}
+      else: {$ref: "#/$defs/experiment"}
 
 $defs:
   id:
@@ -115,6 +124,8 @@ $defs:
             minItems: 1
             items: {enum: [linear, saturating, periodic, kinked, bump]}
           products: {description: The chance of a product of two parents. By default 0.3., type: number, minimum: 0, maximum: 1}
+          additive: {description: "If false, the noise also enters each term. By default true.", type: boolean}
+          confounders: {description: Hidden causes of two columns each. By default 0., type: integer, minimum: 0, maximum: 1000}
           noises:
             description: The families of the noise. By default all.
             type: array
@@ -132,6 +143,10 @@ $defs:
         minProperties: 2
         maxProperties: 1000
         additionalProperties: {$ref: "#/$defs/column"}
+      hidden:
+        description: Roots of the true model that the table does not show.
+        type: array
+        items: {type: string}
       constants:
         description: Named numbers for the equations.
         type: object
@@ -188,6 +203,8 @@ $defs:
       discovery_options: {description: Keyword arguments of the discovery method., type: object}
       regressor: {description: Fits each column's equation., $ref: "#/$defs/names"}
       regressor_options: {description: Keyword arguments of the regressor., type: object}
+      model: {description: "Fits a whole model, with noise.", $ref: "#/$defs/names"}
+      model_options: {description: Keyword arguments of the model., type: object}
       synthesiser: {description: Makes a table with no causal model., $ref: "#/$defs/names"}
       synthesiser_options: {description: Keyword arguments of the synthesiser., type: object}
       conda:
@@ -197,6 +214,13 @@ $defs:
       experiments:
         description: Experiments to join, beside those that list this method.
         $ref: "#/$defs/ids"
+      group:
+        description: Its group in the clinical tables.
+        enum: [proposed, other_sr, other_explainable_ml, other]
+        default: other
+      published_as: {description: The DASR paper's row to print beside it. By default its label., type: string}
+      tasks: {description: Run on these clinical tasks only., $ref: "#/$defs/ids"}
+      protocols: {description: Run under these clinical protocols only., $ref: "#/$defs/protocols"}
       fallback:
         description: How to direct a graph that has no Dor-Tarsi extension.
         enum: [fewest_changes, random_order]
@@ -223,6 +247,10 @@ $defs:
         minimum: 1
         maximum: 10000
         default: 10
+      causal_scores:
+        description: Also score SID, effects, counterfactuals, real interventions and tree edit distance.
+        type: boolean
+        default: false
       methods: {description: Ids of methods., $ref: "#/$defs/ids"}
       figures:
         description: Figures by id. By default, one of each kind for each data set.
@@ -236,7 +264,7 @@ $defs:
     properties:
       kind:
         description: What it shows.
-        enum: [graphs, equations, graph_scores, node_errors, distances, speed]
+        enum: [graphs, equations, graph_scores, node_errors, distances, overview]
       title: {description: Its heading in the report. By default its id., $ref: "#/$defs/label"}
       dataset: {description: By default the experiment's first., type: string}
       sizes: {description: Show only these of the experiment's sizes., $ref: "#/$defs/sizes"}
@@ -249,3 +277,85 @@ $defs:
         uniqueItems: true
         items: {enum: [train, test]}
       with_graph: {description: "For equations, draw the true graph beside them.", type: boolean}
+
+  protocols:
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: {enum: [paper, held_out]}
+  task:
+    type: object
+    additionalProperties: false
+    required: [target, columns]
+    properties:
+      label: {description: Its name in figures. By default its id., $ref: "#/$defs/label"}
+      catalogue: {description: "A public table, by its name in the catalogue.", type: string}
+      file: {description: Your own table., type: string}
+      read_options: {description: Settles what is ambiguous in a file., type: object}
+      cohort: {description: A simulated cohort., enum: [gfr, ett]}
+      rows: {description: The size of a simulated cohort. By default 1000., type: integer, minimum: 10, maximum: 10000000}
+      target: {description: The column to predict., type: string}
+      unit: {description: The target's unit., type: string}
+      columns:
+        description: The features, as a list, or as a mapping from the equations' names to the table's columns.
+        type: [array, object]
+        items: {type: string}
+        additionalProperties:
+          type: [string, object]
+          if: {required: [equation]}
+          then:
+            additionalProperties: false
+            properties:
+              equation: {description: Arithmetic on the table's columns., type: string}
+          else:
+            additionalProperties: false
+            required: [column, equals]
+            properties:
+              column: {description: A column with two values., type: string}
+              equals: {description: The value that becomes 1; the other becomes 0., type: [string, number, boolean]}
+      bases: {description: The equations that DASR starts from., type: array, items: {type: string}, default: []}
+      strata: {description: "DASR's splits, each a column or a comparison.", type: array, items: {type: string}, default: []}
+      limits:
+        description: Public [low, high] bounds of each column, for the encrypted search.
+        type: object
+        additionalProperties: {type: array, minItems: 2, maxItems: 2, items: {type: number}}
+        default: {}
+      stages: {description: Cut points for stage accuracy., type: array, uniqueItems: true, items: {type: number}, default: []}
+      equations:
+        description: Existing equations by label. Each is a formula, or a mapping from conditions to formulas.
+        type: object
+        additionalProperties: {type: [string, object], minProperties: 1, additionalProperties: {type: string}}
+        default: {}
+      held_out:
+        description: How the held_out protocol splits the rows.
+        type: object
+        additionalProperties: false
+        default: {}
+        properties:
+          folds: {description: Each test set is one of this many parts., type: integer, minimum: 2, maximum: 1000, default: 5}
+          every_fold: {description: "Test on each part in turn, not just on the first.", type: boolean, default: true}
+          repeats: {description: The number of shuffles., type: integer, minimum: 1, maximum: 100, default: 1}
+  task_experiment:
+    type: object
+    additionalProperties: false
+    required: [tasks, methods]
+    properties:
+      tasks: {description: Ids of clinical tasks., $ref: "#/$defs/ids"}
+      protocols: {description: "paper fits and scores on all rows.", $ref: "#/$defs/protocols", default: [paper, held_out]}
+      methods: {description: Ids of methods that are a regressor alone., $ref: "#/$defs/ids"}
+      figures:
+        description: Figures and tables by id. By default, the usual kinds for each task.
+        type: object
+        propertyNames: {$ref: "#/$defs/id"}
+        additionalProperties:
+          type: object
+          additionalProperties: false
+          required: [kind]
+          properties:
+            kind:
+              description: What it shows.
+              enum: [known_equations, found_equations, scores, trade_off, agreement, encryption_cost, encryption_precision]
+            title: {description: Its heading in the report. By default its id., $ref: "#/$defs/label"}
+            task: {description: By default the experiment's first., type: string}
+            methods: {description: Show only these of the experiment's methods., $ref: "#/$defs/ids"}
+            omit: {description: Leave these methods out., type: array, items: {type: string}}

@@ -7,16 +7,15 @@ from typing import Any
 import pandas as pd
 
 from causym.bench.records import Job, Row, failure, new_row, seed_for, table_path, write_record
+from causym.bench.sources import Dataset
 from causym.core.errors import CausymError, InputError
-from causym.core.options import check_options
 from causym.core.seeds import derive_seed
-from causym.data.catalogue import CATALOGUE
-from causym.data.reading import match_column, read_edges, read_user_table
+from causym.data.reading import match_column, read_edges
 from causym.data.split import split_rows
 from causym.data.tables import write_table
 from causym.graph import Graph
 from causym.scm.random_models import random_model
-from causym.scm.written import written_model
+from causym.scm.written import observed_graph, written_model
 
 MAX_TEST_ROWS = 50_000  # no score uses more
 
@@ -24,7 +23,7 @@ MAX_TEST_ROWS = 50_000  # no score uses more
 def prepare_data(job: Job, folder: Path, on_error: Callable[[Exception], Row] = failure) -> None:
     rows = [new_row(iteration) for iteration in range(1, job["iterations"] + 1)]
     try:
-        table, known = _observed(job["source"])
+        table, known = _observed(job["source"], folder)
     except CausymError as error:
         problem = on_error(error)
         write_record(folder, job, [row | problem for row in rows])
@@ -49,28 +48,38 @@ def _simulated(job: Job, row: Row) -> list[pd.DataFrame]:
     if "random_dag" in settings:  # the same model at every size
         settings = random_model(derive_seed(job["dataset"], row["iteration"]), **settings["random_dag"])
     model = written_model(settings)
-    row |= {"true_model": settings, "true_graph": model.graph.to_dict()}
-    return [model.sample(job["size"], seed_for(job, row["iteration"], role)) for role in ("train", "test")]
+    graph = observed_graph(model, settings.get("hidden", ()))
+    row |= {"true_model": settings, "true_graph": graph.to_dict()}
+    seeds = (seed_for(job, row["iteration"], role) for role in ("train", "test"))
+    return [model.sample(job["size"], seed)[list(graph.nodes)] for seed in seeds]
 
 
-def _observed(source: Mapping[str, Any]) -> tuple[pd.DataFrame | None, Row]:
+def _observed(source: Mapping[str, Any], folder: Path) -> tuple[pd.DataFrame | None, Row]:
     """The table of a data set that is not simulated, and what every iteration should know about it."""
-    if "catalogue" in source:
-        return CATALOGUE[source["catalogue"]].load(), {}
-    if "file" not in source:
+    dataset = Dataset("", "", source)
+    if dataset.is_simulated:
         return None, {}
-    check_options(read_user_table, source.get("read_options", {}))
-    table = read_user_table(source["file"], **source.get("read_options", {}))
+    table = dataset.read()
     table = table.drop(columns=[match_column(name, list(table.columns)) for name in source.get("drop", ())])
     if source.get("drop_incomplete"):
         table = table.dropna()
     for name, column in table.items():
         if column.dtype.kind in "Mm":
-            raise InputError(f"column {name!r} of {source['file']} holds dates; list it under `drop`")
+            raise InputError(f"column {name!r} holds dates; list it under `drop`")
     known: Row = {"text_columns": [name for name, column in table.items() if column.dtype.kind == "O"]}
     if isinstance(edges := source.get("edges"), str):
-        known["true_graph"] = read_edges(edges, list(table.columns)).to_dict()
+        known["true_graph"] = read_edges(dataset.files[-1], list(table.columns)).to_dict()
     elif edges is not None:
         pairs = [[match_column(str(name), list(table.columns)) for name in pair] for pair in edges]
         known["true_graph"] = Graph.from_pairs(table.columns, pairs).to_dict()
+    if dataset.public and dataset.public.experiments:
+        known["targets"] = _save_experiments(dataset.public.experiments.load(), folder)
     return table, known
+
+
+def _save_experiments(table: pd.DataFrame, folder: Path) -> list[str]:
+    """Each real experiment's rows go to a file of their own. Returns the columns that they set."""
+    experiments = list(table.groupby("experiment"))
+    for index, (_, rows) in enumerate(experiments):
+        write_table(rows.drop(columns="experiment"), table_path(folder, "experiment", index))
+    return [str(label).rpartition("_")[0] for label, _ in experiments]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from causym.bench.code_version import CodeVersions
-from causym.bench.plan import Cell, Plan
+from causym.bench.plan import Plan
 from causym.bench.records import Row, cell_folder, data_folder, read_record
 from causym.core.environments import Environment
 from causym.core.errors import UnavailableError
@@ -23,20 +23,27 @@ class Jobs:
         self.builds_environments = builds_environments
         self.code = CodeVersions()
         self._attempts: dict[Path, int] = {}
-        self._checksums: dict[str, list[str]] = {}
+        self._checksums: dict[tuple[str, str], list[str]] = {}
 
     def data(self, experiment: str, dataset: str, size: int | str) -> str:
-        chosen = self.plan.datasets[dataset]
-        if dataset not in self._checksums:
-            self._checksums[dataset] = chosen.checksums()
+        """In a clinical experiment, `dataset` is a task and `size` a protocol."""
+        job: dict[str, Any]
+        if experiment in self.plan.task_experiments:
+            task = self.plan.tasks[dataset]
+            chosen = task.data
+            job = {"runs": "causym.bench.clinical.splits:prepare_task", "task": dataset, "protocol": size}
+            job["held_out"] = task.held_out if size == "held_out" else None
+        else:
+            chosen = self.plan.datasets[dataset]
+            job = {"runs": "causym.bench.datasets:prepare_data", "dataset": dataset, "size": int(size)}
+            job["iterations"] = self.plan.experiments[experiment].iterations
+        if (experiment, dataset) not in self._checksums:
+            self._checksums[experiment, dataset] = chosen.checksums()
         folder = data_folder(self.plan.folder, (experiment, dataset, size))
-        job = {
-            "dataset": dataset,
-            "size": int(size),
-            "iterations": self.plan.experiments[experiment].iterations,
+        job |= {
             "source": chosen.settings,
-            "checksums": self._checksums[dataset],
-            "code": self.code.of(["causym.bench.datasets"]),
+            "checksums": self._checksums[experiment, dataset],
+            "code": self.code.of([job["runs"].partition(":")[0]]),
             "attempt": self._attempt(folder, lambda _: bool(chosen.public and chosen.public.within_reach())),
         }
         return json.dumps(job)
@@ -44,20 +51,36 @@ class Jobs:
     def cell(self, experiment: str, dataset: str, size: int | str, method: str) -> str:
         chosen = self.plan.methods[method]
         environments = [Environment(path) for path in chosen.environments]
-        job: dict[str, Any] = {
-            "dataset": dataset,
-            "size": int(size),
+        job: dict[str, Any]
+        if experiment in self.plan.task_experiments:
+            task = self.plan.tasks[dataset]
+            job = {"runs": "causym.bench.clinical.trial:TaskTrial", "task": dataset, "protocol": size}
+            entry = chosen.entries["regressor"]
+            offered = {
+                key: task.offered[key] for key in task.offered if key in entry.takes or not entry.is_native
+            }
+            job |= {"target": task.target, "offered": offered}
+        else:
+            job = {"runs": "causym.bench.trial:Trial", "dataset": dataset, "size": int(size)}
+            job |= {
+                "fallback": chosen.fallback,
+                "causal_scores": self.plan.experiments[experiment].causal_scores,
+            }
+            if chosen.makes_table:
+                simulated, cap = self.plan.datasets[dataset].is_simulated, self.plan.sinkhorn_rows
+                job["sinkhorn_rows"] = min(int(size), cap) if simulated else cap
+        sources = [source for entry in chosen.entries.values() for source in entry.sources]
+        if chosen.uses("scm"):  # it finds its own steps through the registry
+            sources += ["causym.discovery.equations", "causym.regression.symbolic"]
+        unused = ["causym.scores.sinkhorn"] * (not chosen.makes_table)
+        unused += ["causym.bench.causal_scores"] * (not job.get("causal_scores"))
+        sources += ["causym.bench.cell", "causym.bench.worker", job["runs"].partition(":")[0]]
+        job |= {
             "steps": {role: asdict(step) for role, step in chosen.steps.items()},
             "environments": [environment.prefix.name for environment in environments],
-            "fallback": chosen.fallback,
             "time_limit": chosen.time_limit,
+            "code": self.code.of(sources, unused),
         }
-        if chosen.makes_table:
-            simulated, cap = self.plan.datasets[dataset].is_simulated, self.plan.sinkhorn_rows
-            job["sinkhorn_rows"] = min(int(size), cap) if simulated else cap
-        sources = [source for entry in chosen.entries.values() for source in entry.sources]
-        unused = [] if chosen.makes_table else ["causym.scores.sinkhorn"]
-        job["code"] = self.code.of(["causym.bench.cell", "causym.bench.worker", *sources], unused)
 
         def within_reach(row: Row) -> bool:
             built = (self.builds_environments or environment.is_ready for environment in environments)
@@ -66,12 +89,12 @@ class Jobs:
                 any(built) or bool(row["needs"] and PathFinder.find_spec(row["needs"], places))
             )
 
-        folder = cell_folder(self.plan.folder, Cell(experiment, dataset, int(size), method))
+        folder = cell_folder(self.plan.folder, (experiment, dataset, size, method))
         return json.dumps(job | {"attempt": self._attempt(folder, within_reach)})
 
     def build_environments(self) -> None:
         """One that cannot be built costs only its own cells."""
-        methods = (method for experiment in self.plan.experiments.values() for method in experiment.methods)
+        methods = (self.plan.methods[cell.method] for cell in self.plan.all_cells)
         for path in dict.fromkeys(path for method in methods for path in method.environments):
             if self.builds_environments and not Environment(path).is_ready:
                 print(f"Building {path} ...", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""The methods of a config: each a discovery method, a regressor, both, or a synthesiser."""
+"""The methods of a config: each a discovery method, a way to fit equations, both, or a synthesiser."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -44,6 +44,10 @@ class Method:
     fallback: str
     threads: int
     time_limit: float
+    group: str
+    published_as: str
+    tasks: tuple[str, ...]
+    protocols: tuple[str, ...]
 
     @property
     def entries(self) -> dict[registry.Role, registry.Entry]:
@@ -54,11 +58,14 @@ class Method:
 
     @property
     def engine(self) -> str:
-        """The code behind its results."""
-        steps = self.steps.items()
-        return " + ".join(
-            _REFERENCES.get((role, step.name)) or self.entries[role].engine for role, step in steps
-        )
+        """The code behind its results, with any options."""
+
+        def described(role: registry.Role, step: Step) -> str:
+            engine = _REFERENCES.get((role, step.name)) or self.entries[role].engine
+            options = ", ".join(f"{key}={value}" for key, value in step.options.items())
+            return f"{engine} with {options}" if options else engine
+
+        return " + ".join(described(role, step) for role, step in self.steps.items())
 
     @property
     def environments(self) -> list[Path]:
@@ -69,8 +76,15 @@ class Method:
         ]
 
     @property
+    def fits_equations(self) -> bool:
+        return "regressor" in self.steps or self.uses("scm")
+
+    @property
     def makes_table(self) -> bool:
         return set(self.steps) != {"discovery"}
+
+    def takes_part(self, task: str, protocol: str) -> bool:
+        return task in (self.tasks or [task]) and protocol in (self.protocols or [protocol])
 
     def uses(self, name: str) -> bool:
         return any(step.name == name for step in self.steps.values())
@@ -99,8 +113,10 @@ def read_methods(name: str, config: Mapping[str, Any], colours: Iterator[str]) -
         if f"{role}_options" in settings and role not in settings:
             raise InputError(f"it has {role}_options but no {role}")
     roles = [role for role in registry.ROLES if role in settings]
-    if not roles or ("synthesiser" in roles and len(roles) > 1):
-        raise InputError("a method is a discovery, a regressor, both of these, or a synthesiser alone")
+    if not roles or ("synthesiser" in roles and len(roles) > 1) or {"regressor", "model"} <= set(roles):
+        raise InputError(
+            "a method is a discovery, a regressor or a model, one of each, or a synthesiser alone"
+        )
 
     choices = [_limited(_choices(role, settings, config["paper_engines"])) for role in roles]
     methods = []
@@ -116,6 +132,10 @@ def read_methods(name: str, config: Mapping[str, Any], colours: Iterator[str]) -
                 fallback=settings["fallback"],
                 threads=int(settings["threads"]),
                 time_limit=settings.get("time_limit", config["time_limit"]),
+                group=settings["group"],
+                published_as=settings.get("published_as", label),
+                tasks=tuple(settings.get("tasks", ())),
+                protocols=tuple(settings.get("protocols", ())),
             )
         )
     if "conda" in settings and not any(step.conda for method in methods for step in method.steps.values()):
@@ -138,7 +158,7 @@ def _choices(role: registry.Role, settings: Mapping[str, Any], paper_engines: bo
             raise unknown_name(role, name, [*registry.METHODS[role], *references])
         name = (paper_engines and registry.find(role, name).paper_engine) or name
         entry = registry.find(role, name)
-        conda = "" if entry.is_native else settings.get("conda", "")
+        conda = "" if entry.is_native or role == "model" else settings.get("conda", "")
         for point, more in _option_grid(entry, options):
             yield _Choice(Step(name, point, conda), words + more)
 

@@ -1,5 +1,6 @@
 """Merging a config into the default one and checking it against the schema."""
 
+import copy
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -41,6 +42,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def merged(default: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """`default` with `changes`, in which a null removes a key, and listed experiments are the only ones."""
     default, changes = _plain(default), _plain(changes)
+    for switch in ("strict", "retry", "paper_engines"):  # `--config retry=true` arrives as text
+        if str(changes.get(switch)).lower() in ("true", "false"):
+            changes[switch] = str(changes[switch]).lower() == "true"
     if isinstance(listed := changes.get("experiments"), dict):
         known = default.get("experiments", {})
         if wanted := [name for name in listed if listed[name] is not None]:
@@ -55,7 +59,7 @@ def check(config: dict[str, Any], schema: Mapping[str, Any]) -> None:
     def with_defaults(validator: Any, properties: Any, instance: Any, schema: Any) -> Any:
         if isinstance(instance, dict):
             defaults = {name: known["default"] for name, known in properties.items() if "default" in known}
-            instance.update(defaults | instance)
+            instance.update(copy.deepcopy(defaults) | instance)
         return check_properties(validator, properties, instance, schema)
 
     validator = validators.extend(Draft202012Validator, {"properties": with_defaults})(schema)
@@ -82,7 +86,7 @@ def _plain(config: Mapping[str, Any]) -> dict[str, Any]:
     """A copy in JSON's types, with what YAML misread put right."""
     budget = iter(range(MAX_VALUES))
 
-    def copy(value: Any, path: Sequence[object]) -> Any:
+    def copied(value: Any, path: Sequence[object]) -> Any:
         if len(path) > MAX_DEPTH or next(budget, None) is None:
             raise InputError(f"a config may nest {MAX_DEPTH} levels deep and hold {MAX_VALUES:,} values")
         if isinstance(value, Mapping):
@@ -91,9 +95,9 @@ def _plain(config: Mapping[str, Any]) -> dict[str, Any]:
                     raise InputError(
                         "YAML reads the keys yes, no, on, off, true, false and null only in quotes"
                     )
-            return {str(key): copy(item, (*path, key)) for key, item in value.items()}
+            return {str(key): copied(item, (*path, key)) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return [copy(item, (*path, index)) for index, item in enumerate(value)]
+            return [copied(item, (*path, index)) for index, item in enumerate(value)]
         if isinstance(value, str) and _SCIENTIFIC.fullmatch(value):
             value = float(value)
         if isinstance(value, float) and math.isnan(value):
@@ -101,7 +105,7 @@ def _plain(config: Mapping[str, Any]) -> dict[str, Any]:
                 raise InputError("NaN is not a setting")
         return value if value is None or isinstance(value, int | float) else str(value)
 
-    return copy(config, ())
+    return copied(config, ())
 
 
 def _explained(error: ValidationError) -> InputError:

@@ -1,21 +1,27 @@
 """The data sets of a config: a true model, a random one, a public table or a user's file."""
 
 import hashlib
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from causym.core.errors import InputError, unknown_name
-from causym.data.catalogue import CATALOGUE, PublicSet
+from causym.core.options import check_options
+from causym.data.catalogue import CATALOGUE
+from causym.data.public import PublicSet
 from causym.scm.random_models import random_model
 from causym.scm.written import written_model
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 # Each kind of data set, by the key that marks it, with the other keys that it may have.
 _KINDS = {
-    "columns": {"constants", "correlations", "noise_sd"},
+    "columns": {"constants", "correlations", "noise_sd", "hidden"},
     "random_dag": set(),
-    "catalogue": set(),
+    "catalogue": {"edges"},
     "file": {"edges", "drop", "drop_incomplete", "read_options"},
 }
 
@@ -32,12 +38,12 @@ class Dataset:
 
     @property
     def is_simulated(self) -> bool:
-        return self.has_equations or "random_dag" in self.settings
+        return "columns" in self.settings or "random_dag" in self.settings
 
     @property
     def has_equations(self) -> bool:
-        """Whether one true model stands behind every iteration."""
-        return "columns" in self.settings
+        """Whether one true model, with no hidden column, stands behind every iteration."""
+        return "columns" in self.settings and not self.settings.get("hidden")
 
     @property
     def has_graph(self) -> bool:
@@ -45,7 +51,19 @@ class Dataset:
 
     @property
     def files(self) -> list[Path]:
-        return [Path(path) for path in map(self.settings.get, ("file", "edges")) if isinstance(path, str)]
+        """Its table and its edge list, where they are the user's files. `~` and `$NAME` are expanded."""
+        paths = (path for path in map(self.settings.get, ("file", "edges")) if isinstance(path, str))
+        return [Path(os.path.expandvars(path)).expanduser() for path in paths]
+
+    def read(self) -> "pd.DataFrame":
+        """The table of a data set that is not simulated."""
+        from causym.data.reading import read_user_table
+
+        if self.public:
+            return self.public.load()
+        options = self.settings.get("read_options", {})
+        check_options(read_user_table, options)
+        return read_user_table(self.files[0], **options)
 
     def checksums(self) -> list[str]:
         def checksum(path: Path) -> str:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from causym.bench.methods import TRUE_GRAPH, TRUE_SAMPLE, is_reference
+from causym.bench.methods import TRUE_GRAPH, TRUE_SAMPLE
 from causym.bench.records import Job, Row, seed_for, table_path
 from causym.core.engines import Engine
 from causym.core.errors import InputError
@@ -25,14 +26,6 @@ from causym.scores.graph import graph_scores
 CONSTANT_TOLERANCE = 0.01
 
 
-def start_engines(job: Job, threads: int) -> dict[str, Engine]:
-    return {
-        role: Engine(role, step["name"], step["options"], threads, step["conda"])
-        for role, step in job["steps"].items()
-        if not is_reference(role, step["name"])
-    }
-
-
 class Trial:
     """`given` is the data job's row for this iteration, and `data` its folder."""
 
@@ -45,7 +38,7 @@ class Trial:
         self.true_graph = Graph(**given["true_graph"]) if "true_graph" in given else None
         self.graph: Graph | None = None
         self.equations: dict[str, Formula | BlackBox] = {}
-        self.model: SCM | None = None
+        self.model: Any = None  # an SCM, or another library's model with its interface
         self.synthetic: pd.DataFrame | None = None
         for engine in engines.values():
             engine.runner.restart(self.seed)
@@ -56,10 +49,15 @@ class Trial:
         if "discovery" in self.engines:
             self.graph = discover_with(self.engines["discovery"], self.train, self.seed)
             row["graph"] = self.graph.to_dict()
-        elif self.true_graph and self._uses(TRUE_GRAPH):
+        elif self.true_graph and self.uses(TRUE_GRAPH):
             self.graph = Graph(self.true_graph.nodes, self.true_graph.arrows, self.true_graph.undirected)
         if "regressor" in self.engines:
             self.model = self._fit(row)
+        elif "model" in self.engines:
+            self.model = self._fit_whole(row)
+        if isinstance(self.model, SCM) and self.graph is None:
+            self.graph = self.model.graph
+            row["graph"] = self.graph.to_dict()
         if "sinkhorn_rows" in self.job:
             rows = min(self.job["size"], self.job["sinkhorn_rows"])
             seed = seed_for(self.job, self.iteration, "sample")
@@ -72,19 +70,29 @@ class Trial:
         for metric, node, value in self._scores():  # one by one, so that an error keeps those before it
             row["scores"].append({"metric": metric, "node": node, "value": float(value)})
 
+    @property
+    def true_equations(self) -> dict[str, Formula]:
+        """Those that the method's can be compared with: none if the truth has hidden columns."""
+        if not self.true_model or self.given["true_model"].get("hidden") or not isinstance(self.model, SCM):
+            return {}
+        return {node: each for node, each in self.true_model.equations.items() if isinstance(each, Formula)}
+
     def _scores(self) -> Iterator[tuple[str, str, float]]:
-        if self.true_graph and self.graph and not self._uses(TRUE_GRAPH):
+        if self.true_graph and self.graph and not self.uses(TRUE_GRAPH):
             yield from (
                 (name, "", value) for name, value in graph_scores(self.graph, self.true_graph).items()
             )
+        if self.job["causal_scores"]:
+            from causym.bench.causal_scores import causal_scores
+
+            yield from causal_scores(self)
         if self.model is None and self.synthetic is None:
             return
         test = self._table("test")
-        if self.true_model and self.model:
-            for node, true in self.true_model.equations.items():
-                found = self.equations.get(node)
-                if isinstance(true, Formula) and not isinstance(found, BlackBox):
-                    yield "recovered", node, found is not None and same_form(found, true, CONSTANT_TOLERANCE)
+        for node, true in self.true_equations.items():
+            if isinstance(found := self.equations.get(node), Formula | None):
+                yield "recovered", node, found is not None and same_form(found, true, CONSTANT_TOLERANCE)
+        if self.true_model and self.true_equations:
             errors = node_errors(self.model, self.true_model, self.train, test)
             yield from (("mse", node, value) for node, value in errors.items())
         if self.synthetic is not None:
@@ -92,7 +100,7 @@ class Trial:
 
             cap = self.job["sinkhorn_rows"]
             sample, train, test = indicator_tables(self.synthetic, self.train.head(cap), test.head(cap))
-            if self.true_model or not self._uses(TRUE_SAMPLE):  # else the sample is the training table
+            if self.true_model or not self.uses(TRUE_SAMPLE):  # else the sample is the training table
                 yield "sinkhorn_train", "", sinkhorn(sample, train)
             # A small real test table can miss a column's rare values, and so understate its scale vastly.
             yield "sinkhorn_test", "", sinkhorn(sample, test, scale=None if self.true_model else train)
@@ -101,32 +109,45 @@ class Trial:
         path = table_path(self.data, role, self.iteration)
         return read_table(path, text_columns=self.given.get("text_columns", ()))
 
-    def _uses(self, name: str) -> bool:
+    def uses(self, name: str) -> bool:
         return any(step["name"] == name for step in self.job["steps"].values())
 
+    def _dag(self, row: Row) -> Graph | None:
+        if self.graph is None:
+            return None
+        extension = extend(self.graph, self.job["fallback"], self.seed)
+        row |= {"extension": extension.rule, "dag": extension.dag.to_dict()}
+        return extension.dag
+
     def _fit(self, row: Row) -> SCM:
+        """The paper's model: one regression for each node, and no noise beyond the roots."""
         table = numeric_table(self.train, "fitting equations")
         regress = partial(regress_with, self.engines["regressor"], seed=self.seed)
-        set_aside: dict[str, Formula | BlackBox] = {}
-        if self.graph is None:
-            used, set_aside = fitting.fit_without_graph(table, regress)
+        set_aside: dict[str, Any]
+        if dag := self._dag(row):
+            used, set_aside = fitting.fit_equations(table, dag, regress), {}
         else:
-            extension = extend(self.graph, self.job["fallback"], self.seed)
-            row |= {"extension": extension.rule, "dag": extension.dag.to_dict()}
-            used = fitting.fit_equations(table, extension.dag, regress)
-        self.equations = used | set_aside
-        row["equations"] = {node: str(equation) for node, equation in self.equations.items()}
-        row["set_aside"] = list(set_aside)
-        row["black_boxes"] = [node for node, each in self.equations.items() if isinstance(each, BlackBox)]
-        model = fitting.assemble(table, used, noise="none")
-        if self.graph is None:
-            self.graph = model.graph
-            row["graph"] = self.graph.to_dict()
+            used, set_aside = fitting.fit_without_graph(table, regress)
+        self._keep(used | set_aside, list(set_aside), row)
+        return fitting.assemble(table, used, noise="none")
+
+    def _fit_whole(self, row: Row) -> Any:
+        model = self.engines["model"].run("fit_model", self.train.copy(), self._dag(row), seed=self.seed)
+        if isinstance(model, SCM):
+            self._keep(model.equations, [], row)
         return model
 
+    def _keep(self, equations: Mapping[str, Any], set_aside: list[str], row: Row) -> None:
+        self.equations = dict(equations)
+        row["equations"] = {node: str(equation) for node, equation in equations.items()}
+        row["set_aside"] = set_aside
+        row["black_boxes"] = [node for node, each in equations.items() if not isinstance(each, Formula)]
+
     def _synthesise(self, rows: int, seed: int) -> pd.DataFrame:
-        if self._uses(TRUE_SAMPLE):
-            return self.true_model.sample(rows, seed) if self.true_model else self.train.head(rows)
+        if self.uses(TRUE_SAMPLE):
+            return (self.true_model.sample(rows, seed) if self.true_model else self.train.head(rows))[
+                self.train.columns
+            ]
         engine = self.engines["synthesiser"]
         made = engine.run("synthesise", self.train.copy(), rows, seed=seed)
         try:

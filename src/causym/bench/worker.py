@@ -5,10 +5,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
+from pkgutil import resolve_name
 
+from causym.bench.methods import is_reference
 from causym.bench.processes import cpu_seconds
 from causym.bench.records import Job, Row, failure, new_row
-from causym.bench.trial import Trial, start_engines
+from causym.core.engines import Engine
 from causym.core.remote import ProcessLostError
 
 
@@ -28,11 +30,11 @@ def run_iterations(
         trial, start = None, None
         try:
             if engines is None:
-                started = start_engines(job, threads)
+                started = _start_engines(job, threads)
                 versions = "; ".join(filter(None, (engine.prepare() for engine in started.values())))
                 engines = started
             row["versions"] = versions
-            trial = Trial(job, engines, given, data)
+            trial = resolve_name(job["runs"])(job, engines, given, data)
             announce("method")
             start = cpu_seconds(os.getpid())
             trial.run(row)
@@ -50,6 +52,14 @@ def run_iterations(
                 if row["status"] == "ok":  # else this follows from the method's own error
                     row |= problem
         yield row
+
+
+def _start_engines(job: Job, threads: int) -> dict[str, Engine]:
+    return {
+        role: Engine(role, step["name"], step["options"], threads, step["conda"])
+        for role, step in job["steps"].items()
+        if not is_reference(role, step["name"])
+    }
 
 
 if __name__ == "__main__":

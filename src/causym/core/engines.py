@@ -45,11 +45,18 @@ class Engine:
     def prepare(self) -> str:
         """Compile ahead of a timed call. Returns the back end's versions, if it reports them."""
         with self._needing():
-            return self.runner.prepare()
+            return self.runner.prepare(self.threads)
 
-    def run(self, action: str, *arguments: Any, seed: int) -> Any:
-        """`Runner.discover`, `synthesise` or `fit`."""
-        call = {"options": self.options, "seed": seed, "threads": self.threads}
+    def run(self, action: str, *arguments: Any, seed: int, **more: Any) -> Any:
+        """`Runner.discover`, `synthesise`, `fit` or `fit_model`. The method gets what it takes of `more`."""
+        offered = {
+            "seed": seed,
+            "random_state": seed,
+            "threads": self.threads,
+            "n_jobs": self.threads,
+            **more,
+        }
+        call = {"options": self.options, "offered": offered}
         with self._needing():
             return getattr(self.runner, action)(*arguments, call)
 

@@ -1,11 +1,13 @@
 """Checking options against a method's signature."""
 
 import inspect
+import math
 import typing
 from collections.abc import Callable, Mapping
+from numbers import Integral
 from typing import Any, Literal
 
-from causym.core.errors import unknown_name
+from causym.core.errors import InputError, unknown_name
 
 
 def check_options(method: Callable[..., Any], options: Mapping[str, Any]) -> None:
@@ -20,6 +22,12 @@ def check_options(method: Callable[..., Any], options: Mapping[str, Any]) -> Non
         choices = word_choices(method, name)
         if choices and value not in choices:
             raise unknown_name(name, value, choices)
+
+
+def check_count(option: str, value: int, lowest: int, highest: float = math.inf) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not lowest <= value <= highest:
+        limits = f"of at least {lowest}" if highest == math.inf else f"from {lowest} to {highest}"
+        raise InputError(f"{option} must be a whole number {limits}, not {value!r}")
 
 
 def word_choices(method: Callable[..., Any], option: str) -> tuple[str, ...]:

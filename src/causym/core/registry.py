@@ -9,7 +9,7 @@ from typing import Literal
 
 from causym.core.errors import unknown_name
 
-Role = Literal["discovery", "regressor", "synthesiser"]
+Role = Literal["discovery", "regressor", "model", "synthesiser"]
 ROLES: tuple[Role, ...] = typing.get_args(Role)
 
 PACKAGE = Path(__file__).parent.parent
@@ -24,6 +24,7 @@ class Entry:
     install: str = ""  # the command that gets an optional back end
     conda: str = ""  # with a conda file, it runs in a process of its own, in that environment once built
     r_function: str = ""
+    takes: tuple[str, ...] = ()  # the settings of a clinical task that it uses
     paper_engine: str = ""  # the registered method that the paper ran in its place
 
     @property
@@ -64,6 +65,7 @@ def _gradient(module: str, name: str, label: str) -> Entry:
 
 _DISCOVERY = {
     "miic": Entry("causym.discovery.miic:miic", "causym MIIC (not the R package)"),
+    "equations": Entry("causym.discovery.equations:equations", "causym discovery by equations"),
     "pc": Entry("causym.discovery.pc:pc", "causal-learn PC"),
     "boss": Entry("causym.discovery.boss:boss", "causal-learn BOSS"),
     "direct_lingam": Entry("causym.discovery.lingam:direct_lingam", "lingam DirectLiNGAM"),
@@ -88,9 +90,23 @@ _REGRESSORS = {
         paper_engine="pysr_table_s3",
     ),
     "glm": Entry("causym.regression.glm:InteractionGLM", "causym GLM with interactions"),
+    "dasr": Entry("causym.regression.dasr:DASRRegressor", "causym DASR", takes=("bases", "strata")),
+    "dasr_he": Entry(
+        "causym.encrypted:DASRHERegressor", "causym DASR-HE on TenSEAL", takes=("bases", "strata", "limits")
+    ),
+    "distilsr": Entry("causym.regression.dasr:DistilSRRegressor", "causym DistilSR"),
+    "dsr": Entry("causym.regression.policy:DSRRegressor", "causym DSR (not the DSO package)"),
+    "nggp": Entry("causym.regression.policy:NGGPRegressor", "causym NGGP (not the DSO package)"),
+    "linear": Entry("causym.regression.classical:LinearModel", "scikit-learn least squares"),
+    "svr": Entry("causym.regression.classical:TunedSVR", "scikit-learn SVR, tuned by cross-validation"),
+    "tree": Entry("causym.regression.classical:TunedTree", "scikit-learn tree, tuned by cross-validation"),
     "pysr": _pysr("PySR", "PySR"),
     "pysr_table_s3": _pysr("table_s3", "PySR with the limits of Table S3"),
     "operon": Entry("causym.regression.operon_adapter:Operon", "Operon", 'pip install ".[operon]"'),
+}
+_MODELS = {
+    "scm": Entry("causym.scm.fitting:fit", "causym.fit"),
+    "dowhy": Entry("causym.bench.dowhy_adapter:DoWhyModel", "DoWhy-GCM", 'pip install ".[dowhy]"'),
 }
 _SYNTHESISERS = {
     "miic_sdg": Entry("causym.synthesis.miic_sdg:miic_sdg", "causym MIIC-SDG (not the R package)"),
@@ -102,7 +118,7 @@ _SYNTHESISERS = {
     ),
 }
 METHODS: Mapping[Role, Mapping[str, Entry]] = MappingProxyType(
-    {"discovery": _DISCOVERY, "regressor": _REGRESSORS, "synthesiser": _SYNTHESISERS}
+    {"discovery": _DISCOVERY, "regressor": _REGRESSORS, "model": _MODELS, "synthesiser": _SYNTHESISERS}
 )
 
 

@@ -34,11 +34,12 @@ class Runner:
         self.presets = presets
         self._estimators: list[Any] = []
 
-    def prepare(self) -> str:
+    def prepare(self, threads: int) -> str:
         """Have the module load or compile what it needs. Returns the versions that it reports."""
         if "function" in self.presets:
             self.module.load(self.presets["function"])
-        getattr(self.module, "warm_up", lambda: None)()
+        if warm_up := getattr(self.module, "warm_up", None):
+            warm_up(**{"threads": threads} if "threads" in inspect.signature(warm_up).parameters else {})
         return getattr(self.module, "versions", str)()
 
     def restart(self, seed: int) -> None:
@@ -69,7 +70,7 @@ class Runner:
         return self._call(table, rows, **call)
 
     def fit(self, inputs: pd.DataFrame, target: pd.DataFrame, call: dict[str, Any]) -> dict[str, Any]:
-        """The estimator's `formula`, or if it has none its `name` and the `handle` for `predict`."""
+        """The estimator's `details`, and its `formula` or else its `name` and the `handle` for `predict`."""
         if hasattr(self.method, "fit") and not inspect.isclass(self.method):
             estimator = copy.deepcopy(self.method)
             if call["options"]:
@@ -77,17 +78,20 @@ class Runner:
         else:
             estimator = self._call(**call)
         estimator.fit(inputs, target.iloc[:, 0])
+        details = dict(getattr(estimator, "details_", {}))
         if getattr(estimator, "formula_", None) is not None:
-            return {"formula": estimator.formula_}
+            return {"formula": estimator.formula_, "details": details}
         self._estimators.append(estimator)
-        return {"name": type(estimator).__name__, "handle": len(self._estimators) - 1}
+        return {"name": type(estimator).__name__, "handle": len(self._estimators) - 1, "details": details}
+
+    def fit_model(self, table: pd.DataFrame, graph: Any, call: dict[str, Any]) -> Any:
+        return self._call(table, graph, **call)
 
     def predict(self, handle: int, inputs: pd.DataFrame) -> np.ndarray:
         return np.ravel(self._estimators[handle].predict(inputs))
 
-    def _call(self, *arguments: Any, options: dict[str, Any], seed: int, threads: int) -> Any:
+    def _call(self, *arguments: Any, options: dict[str, Any], offered: dict[str, Any]) -> Any:
         parameters = inspect.signature(self.method).parameters
-        offered = {"seed": seed, "random_state": seed, "threads": threads, "n_jobs": threads}
         taken = {name: value for name, value in offered.items() if name in parameters}
         return self.method(*arguments, **{**taken, **options, **self.presets})
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,9 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         table.to_csv(scratch, index=False)
 
 
-def read_table(path: Path, separator: str = ",", text_columns: Iterable[str] = ()) -> pd.DataFrame:
+def read_table(
+    path: Path | IO[bytes], separator: str = ",", text_columns: Iterable[str] = ()
+) -> pd.DataFrame:
     """A table whose layout is known, such as one from `write_table`. Only an empty cell is missing."""
     return pd.read_csv(
         path,

@@ -1,5 +1,6 @@
 """From a partially directed graph to a DAG (Dor and Tarsi, 1992)."""
 
+import math
 import random
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -55,7 +56,7 @@ def _eliminate(graph: Graph) -> tuple[list[str], bool]:
     arrows = set(graph.arrows)
     # An arrow set free here ends up reversed only if the other arrows force that.
     while cycle := find_cycle(graph.nodes, arrows):
-        arrows.remove(min(cycle, key=lambda arrow: (graph.certainty.get(arrow, 1.0), arrow)))
+        arrows.remove(min(cycle, key=lambda arrow: (graph.certainty.get(arrow, math.inf), arrow)))
     consistent = arrows == graph.arrows
 
     neighbours: dict[str, set[str]] = {node: set() for node in graph.nodes}

@@ -18,7 +18,7 @@ class Graph:
     """Nodes joined by at most one edge per pair. The arrows may form cycles.
 
     `arrows` holds (parent, child); `undirected` and `bidirected` hold each pair once, in node order.
-    `certainty` gives, where the method has one, the probability of an arrow's head.
+    `certainty` gives, where the method has one, the log-odds of an arrow's head.
     """
 
     nodes: tuple[str, ...]

@@ -4,13 +4,16 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from causym.core.engines import Engine
 from causym.core.errors import InputError
-from causym.formula import Formula, parse
+from causym.core.runner import decode, encode
+from causym.formula import Formula
+from causym.formula.piecewise import Piecewise, parse_equation
 
 
 @dataclass(frozen=True)
@@ -33,15 +36,33 @@ class BlackBox:
         return f"{self.name}({', '.join(self.variables)})"
 
 
-def regress_with(engine: Engine, inputs: pd.DataFrame, target: pd.Series, seed: int) -> Formula | BlackBox:
+class Fitted(NamedTuple):
+    equation: Formula | Piecewise | BlackBox
+    details: dict[str, Any]  # whatever the estimator reports in `details_`
+
+
+def fit_with(
+    engine: Engine, inputs: pd.DataFrame, target: pd.Series, seed: int, offered: Mapping[str, Any]
+) -> Fitted:
     names = tuple(inputs.columns)
-    fitted = engine.run("fit", inputs.copy(), target.to_frame().copy(), seed=seed)
+    fitted = engine.run("fit", inputs.copy(), target.to_frame().copy(), seed=seed, **offered)
+    details = decode(encode(fitted["details"]))  # in JSON's own types
     if "handle" in fitted:
-        return BlackBox(fitted["name"], names, partial(engine.runner.predict, fitted["handle"]))
+        return Fitted(
+            BlackBox(fitted["name"], names, partial(engine.runner.predict, fitted["handle"])), details
+        )
     formula = fitted["formula"]
+    if isinstance(formula, Formula | Piecewise) and set(formula.variables) <= set(names):
+        return Fitted(formula, details)
     try:
-        if isinstance(formula, Formula) and set(formula.variables) <= set(names):
-            return formula
-        return parse(str(formula), names)
+        return Fitted(parse_equation(str(formula), names), details)
     except InputError as error:
         raise InputError(f"cannot use the formula of {engine.name} for {target.name!r}: {error}") from None
+
+
+def regress_with(engine: Engine, inputs: pd.DataFrame, target: pd.Series, seed: int) -> Formula | BlackBox:
+    """The equation of one node of an SCM."""
+    equation = fit_with(engine, inputs, target, seed, {}).equation
+    if isinstance(equation, Piecewise):
+        return BlackBox("Piecewise", equation.variables, equation.evaluate)
+    return equation

@@ -120,9 +120,9 @@ class PySR:
             return self.model_.predict(_finite(X[self.columns_]))
 
 
-def table_s3(**options: Any) -> PySR:
+def table_s3(*, threads: int = 1, **options: Any) -> PySR:
     """Table S3 as printed, with its seed. Its size limit is too small for the paper's X1."""
-    return PySR(**{"seed": 42, "maxsize": 10, **options})
+    return PySR(**{"seed": 42, "maxsize": 10, "threads": threads, **options})
 
 
 def warm_up(threads: int = 1) -> None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from causym.bench.plan import Cell
+from causym.bench.grids import Cell
 from causym.bench.records import Row
 from causym.report.results import Results, score
 
@@ -22,7 +23,7 @@ class Evidence:
 
     def __init__(self, results: Results, experiment: str, dataset: str) -> None:
         self.results, self.experiment, self.dataset = results, experiment, dataset
-        self.consulted: dict[str, None] = {}
+        self.engines: dict[str, str] = {}
 
     def has(self, method: str, size: int) -> bool:
         rows = self.results.rows.get(Cell(self.experiment, self.dataset, size, method), ())
@@ -37,7 +38,7 @@ class Evidence:
     def rows(self, method: str, size: int) -> list[Row]:
         if not self.has(method, size):
             raise NotRunError(f"needs {method} on {self.dataset} at {size:,} rows")
-        self.consulted[method] = None
+        self.engines[self.label(method)] = self.results.plan.methods[method].engine
         return self.results.rows[Cell(self.experiment, self.dataset, size, method)]
 
     def median(self, method: str, size: int, metric: str, node: str = "", missing: float = np.inf) -> float:
@@ -58,21 +59,21 @@ class Claim:
     statement: str
     published: str
     criterion: str
-    test: Callable[[Evidence], Verdict]
+    test: Callable[[Any], Verdict]
 
 
-def judge(claims: Iterable[Claim], results: Results) -> pd.DataFrame:
+def judge(claims: Iterable[Claim], evidence_for: Callable[[Claim], Any]) -> pd.DataFrame:
+    """A claim's evidence goes to its test, and notes in `engines` what the test looked at."""
     lines = []
     for claim in claims:
-        evidence = Evidence(results, claim.experiment, claim.dataset)
+        evidence = evidence_for(claim)
         try:
             ours, holds = claim.test(evidence)
         except NotRunError as lacking:
             ours, verdict, engine = str(lacking), "not run", ""
         else:
             verdict = "yes" if holds else "no"
-            methods = map(results.plan.methods.__getitem__, evidence.consulted)
-            engine = "; ".join(f"{method.label}: {method.engine}" for method in methods)
+            engine = "; ".join(f"{label}: {name}" for label, name in evidence.engines.items())
         lines.append(
             {
                 "id": claim.id,

@@ -1,40 +1,69 @@
 """Drawing a figure of any kind, and saving it with the table behind it."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Canvas
 
-from causym.bench.plan import Figure, Plan
+from causym.bench.clinical.tasks import TaskFigure
+from causym.bench.grids import Figure
+from causym.bench.plan import Plan
 from causym.core.files import atomic_path, write_text
 from causym.report import equation_tables, graph_figures, score_figures
 from causym.report.captions import caption
+from causym.report.clinical import encryption_tables, plots, task_tables
+from causym.report.clinical.results import TaskResults
 from causym.report.results import Results
+from causym.report.spreadsheet import write_csv
 from causym.report.style import MUTED, plain, theme
-from causym.report.tables import write_csv
+from causym.report.typeset import Table, draw_table, latex_table
+from causym.scm.written import written_model
 
-_DRAW = {
+_PLOTS: Mapping[str, Callable[[Canvas, Any, Any], pd.DataFrame]] = {
     "graphs": graph_figures.graphs,
-    "equations": equation_tables.equations,
     "graph_scores": score_figures.graph_scores,
     "node_errors": score_figures.node_errors,
     "distances": score_figures.distances,
-    "speed": score_figures.speed,
+    "overview": score_figures.overview,
+    "trade_off": plots.trade_off,
+    "agreement": plots.agreement,
+}
+_TABLES: Mapping[str, Callable[[Any, Any], Table]] = {
+    "equations": equation_tables.equations,
+    "known_equations": task_tables.known_equations,
+    "found_equations": task_tables.found_equations,
+    "scores": task_tables.scores,
+    "encryption_cost": encryption_tables.cost,
+    "encryption_precision": encryption_tables.precision,
 }
 
 
-def write_figure(plan: Plan, figure: Figure, paths: Mapping[str, str]) -> None:
-    """`paths` has a file for png, pdf and csv, and for tex if the figure is a table of equations."""
-    results = Results(plan, figure.cells)
+def write_figure(plan: Plan, figure: Figure | TaskFigure, paths: Mapping[str, str]) -> None:
+    """`paths` has a file for png, pdf and csv, and for tex if the figure is a table."""
+    cells = Results(plan, figure.cells)
+    results = TaskResults(plan, figure.grid, figure.task) if isinstance(figure, TaskFigure) else cells
     words = caption(figure)
     with theme():
         canvas = Canvas()
         FigureCanvasAgg(canvas)
-        draw = _DRAW[figure.kind] if len(results.scores) else _nothing
-        write_csv(draw(canvas, figure, results), Path(paths["csv"]))
+        if figure.kind in _TABLES:
+            table = _TABLES[figure.kind](figure, results)
+            margin = (0.0, 0.0)
+            if isinstance(figure, Figure) and figure.with_graph:
+                margin = graph_figures.fill_with(canvas, written_model(figure.dataset.settings).graph)
+            draw_table(canvas, table, *margin)
+            write_text(paths["tex"], latex_table(table, words))
+            values = table.values
+        else:
+            values = results.scores if results.scores.empty else _PLOTS[figure.kind](canvas, figure, results)
+        if figure.kind in _PLOTS and results.scores.empty:
+            reason = textwrap.fill(f"No results: {next(iter(cells.runs['reason']), '')}", 100)
+            canvas.text(0.5, 0.5, plain(reason), ha="center", va="center", color=MUTED)
+        write_csv(values, Path(paths["csv"]))
         # With no date inside, the same results give the same file.
         for suffix, metadata in (
             ("png", {"Description": words}),
@@ -42,13 +71,3 @@ def write_figure(plan: Plan, figure: Figure, paths: Mapping[str, str]) -> None:
         ):
             with atomic_path(paths[suffix]) as scratch:
                 canvas.savefig(scratch, dpi=160, bbox_inches="tight", metadata=metadata)
-    if "tex" in paths:
-        write_text(paths["tex"], equation_tables.latex_table(figure, results, words))
-
-
-def _nothing(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
-    reason = next(iter(results.runs["reason"])) or "no method has a score"
-    canvas.set_size_inches(8, 1.5)
-    words = textwrap.fill(f"No results for {figure.dataset.label}: {reason}", 100)
-    canvas.text(0.5, 0.5, plain(words), ha="center", va="center", color=MUTED)
-    return results.summary

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
-from causym.bench.plan import Figure
+from causym.bench.grids import Figure
 from causym.formula.latex import name_to_latex
 from causym.graph import Graph, Pair, extend
 from causym.report.results import Results, score
@@ -50,6 +50,14 @@ def graphs(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
     handles = [Line2D([], [], color=colour, ls=line, label=label) for colour, line, label in _EDGES.values()]
     canvas.legend(handles=handles, loc="outside lower center", ncols=4 if columns * width > 9 else 2)
     return results.edges
+
+
+def fill_with(canvas: Canvas, graph: Graph) -> tuple[float, float]:
+    """Make the canvas just large enough for one graph, and draw it. Returns that size in inches."""
+    layout = layered(graph)
+    canvas.set_size_inches(size := extent(layout))
+    draw_graph(canvas.add_axes((0, 0, 1, 1)), graph, graph, layout)
+    return size
 
 
 def layered(graph: Graph) -> Layout:

@@ -3,24 +3,29 @@
 import hashlib
 from pathlib import Path
 
+from causym.bench.clinical.tasks import TaskFigure
+from causym.bench.grids import Figure
 from causym.bench.jobs import Jobs
-from causym.bench.plan import Figure
 
+# Every other kind is a table, and comes as LaTeX too.
+PLOT_KINDS = ("graphs", "graph_scores", "node_errors", "distances", "overview", "trade_off", "agreement")
 PAGE_TEMPLATE = Path(__file__).with_name("page.html")
 
 
-def figure_version(jobs: Jobs, figure: Figure) -> str:
+def figure_version(jobs: Jobs, figure: Figure | TaskFigure) -> str:
     places = [list(jobs.plan.methods).index(method.id) for method in figure.methods]  # these set the markers
     return _digest(figure, places, jobs.code.of(["causym.report.figures"]))
 
 
 def tables_version(jobs: Jobs) -> str:
-    return _digest(jobs.plan.experiments, jobs.code.of(["causym.report.tables"]))
+    return _digest(jobs.plan.experiments, jobs.plan.task_experiments, jobs.code.of(["causym.report.tables"]))
 
 
 def page_version(jobs: Jobs) -> str:
     code = jobs.code.of(["causym.report.page"])
-    return _digest(jobs.plan.experiments, jobs.plan.figures, code, PAGE_TEMPLATE.read_bytes())
+    return _digest(
+        jobs.plan.experiments, jobs.plan.task_experiments, jobs.plan.figures, code, PAGE_TEMPLATE.read_bytes()
+    )
 
 
 def _digest(*settings: object) -> str:

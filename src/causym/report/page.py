@@ -10,22 +10,21 @@ import jinja2
 from causym.bench.plan import Plan
 from causym.core.files import write_text
 from causym.report.captions import caption
-from causym.report.claims import judge
 from causym.report.inputs import PAGE_TEMPLATE
-from causym.report.miic_sr_claims import CLAIMS
 from causym.report.problems import problems
-from causym.report.results import Results
+from causym.report.tables import Tables
 
 
 def write_page(plan: Plan, images: Iterable[str], path: str | Path) -> None:
     """`images` are the PNG files of the plan's figures, in order."""
-    results = Results(plan, plan.cells)
+    tables = Tables(plan)
     failed, missing = problems(plan)
-    runs = results.runs.assign(
-        ok=results.runs["status"] == "ok",
-        extended=results.runs["extension"].notna(),
-        dor_tarsi=results.runs["extension"] == "dor_tarsi",
+    runs = tables.runs.assign(
+        ok=tables.runs["status"] == "ok",
+        extended=tables.runs["extension"].notna(),
+        dor_tarsi=tables.runs["extension"] == "dor_tarsi",
     )
+    runs = runs[runs["engine"].notna()]  # an existing equation runs nothing
     totals = runs.groupby(["dataset", "method"], sort=False).agg(
         iterations=("ok", "size"),
         **{name: (name, "sum") for name in ("ok", "extended", "dor_tarsi", "cpu_seconds")},
@@ -35,10 +34,12 @@ def write_page(plan: Plan, images: Iterable[str], path: str | Path) -> None:
     )
     page = template.render(
         plan=plan,
+        labels={name: each.label for name, each in plan.datasets.items()}
+        | {name: each.label for name, each in plan.tasks.items()},
         version=version("causym"),
         failed=failed,
         missing=missing,
-        claims=judge(CLAIMS, results).to_dict("records"),
+        claims=tables.claims.to_dict("records"),
         figures=[
             (figure, caption(figure), base64.b64encode(Path(image).read_bytes()).decode())
             for figure, image in zip(plan.figures.values(), images, strict=True)

@@ -1,6 +1,7 @@
 """What went wrong in a run, in a few lines."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from causym.bench.plan import Plan
@@ -13,7 +14,7 @@ def problems(plan: Plan) -> tuple[list[str], list[str]]:
     """Lines on the iterations that failed or timed out, and on what is missing, among the finished cells."""
     missing: dict[str, int] = defaultdict(int)
     failed: dict[tuple[str, str, str], list[str]] = defaultdict(list)
-    for cell in plan.cells:
+    for cell in plan.all_cells:
         try:
             rows = read_record(cell_folder(plan.folder, cell))["rows"]
         except FileNotFoundError:
@@ -22,14 +23,28 @@ def problems(plan: Plan) -> tuple[list[str], list[str]]:
             if row["status"] == "unavailable":
                 missing[row["reason"]] += 1
             elif row["status"] != "ok":
-                failed[cell.method, cell.dataset, row["status"]].append(row["reason"])
+                failed[cell.method, str(cell[1]), row["status"]].append(row["reason"])
     return (
         [
             f"{method} on {dataset}: {_iterations(len(reasons))} with status {status}, first: {reasons[0]}"
             for (method, dataset, status), reasons in failed.items()
         ],
-        [f"{_iterations(count)} did not run: {reason}" for reason, count in missing.items()],
+        [
+            *_lacking_columns(plan),
+            *(f"{_iterations(count)} did not run: {reason}" for reason, count in missing.items()),
+        ],
     )
+
+
+def _lacking_columns(plan: Plan) -> Iterator[str]:
+    for task in (task for grid in plan.task_experiments.values() for task in grid.tasks):
+        if lacking := [label for label in task.equations if task.lacks(label)]:
+            names = " or ".join(sorted({name for label in lacking for name in task.lacks(label)}))
+            yield (
+                f"{len(lacking)} of the existing equations of {task.id} are unavailable: it has no "
+                f"column {names}. With a table that has them, "
+                f"set tasks.{task.id}.file and .columns (docs/clinical.md)."
+            )
 
 
 def closing_lines(plan: Plan) -> str:

@@ -6,17 +6,20 @@ from typing import Any
 
 import pandas as pd
 
-from causym.bench.plan import Cell, Plan
+from causym.bench.clinical.tasks import TaskCell
+from causym.bench.grids import Cell
+from causym.bench.plan import Plan
 from causym.bench.records import Row, cell_folder, data_folder, read_record
 from causym.formula import Formula, parse
+from causym.report.spreadsheet import equation_text
 
 KEYS = list(Cell._fields)
 
 
 class Results:
-    def __init__(self, plan: Plan, cells: Iterable[Cell]) -> None:
+    def __init__(self, plan: Plan, cells: Iterable[Cell | TaskCell]) -> None:
         self.plan = plan
-        self.rows: dict[Cell, list[Row]] = {
+        self.rows: dict[Cell | TaskCell, list[Row]] = {
             cell: read_record(cell_folder(plan.folder, cell))["rows"] for cell in cells
         }
 
@@ -65,8 +68,7 @@ class Results:
 
         def entries(_: Cell, row: Row) -> Iterator[tuple[Any, ...]]:
             for node, text in row.get("equations", {}).items():
-                # In brackets, a leading minus is safe in a spreadsheet and still parses.
-                yield node, f"({text})" if text.startswith("-") else text, node not in row["set_aside"]
+                yield node, equation_text(text), node not in row["set_aside"]
 
         return self._table(["node", "equation", "used"], entries)
 

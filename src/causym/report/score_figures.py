@@ -3,28 +3,37 @@
 import math
 import textwrap
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from causym.bench.plan import Figure
+from causym.bench.grids import Figure
 from causym.formula.latex import name_to_latex
-from causym.formula.tree import number
 from causym.report.captions import TABLE_NAMES
 from causym.report.results import KEYS, Results
-from causym.report.style import MUTED, line_style, marker, plain
+from causym.report.style import MUTED, line_style, log_ticks, marker, plain, typeset_number
 from causym.scm.written import written_model
 
 MAX_PANELS = 12
 _ERROR_DECADES = 8  # errors this far below a panel's largest count as zero
 _EXACT = 1e-24  # what rounding alone leaves
 _DISTANCE_SPAN = 1e4  # a median this many times the lowest would squeeze the others into one point
+_OVERVIEW = {
+    "cpu_seconds": "CPU seconds",
+    "skeleton_f1": "Skeleton F1",
+    "directed_f1": "Directed F1",
+    "sid": "Structural intervention distance",
+    "effect_error": "Error of effects",
+    "counterfactual_error": "Error of counterfactuals",
+    "intervention_error": "Relative error under real interventions",
+    "recovered": "Share of equations with the true form",
+    "tree_distance": "Tree edit distance",
+    "sinkhorn_test": "Sinkhorn divergence from the test table",
+}
 
 
 class Panel(NamedTuple):
@@ -64,37 +73,29 @@ def distances(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
     for panel, axes in zip(panels, _lay_out(canvas, panels, 2, 5.2, figure, results, several), strict=True):
         values = _values(results.scores, panel)
         if several:
-            _curves(axes, values, figure, results)
-            axes.set(yscale="log", ylabel="Sinkhorn divergence")
-            _log_ticks(axes.yaxis, *axes.get_ylim())
+            _curves(axes, values, figure, results, log=True)
+            axes.set_ylabel("Sinkhorn divergence")
         else:
-            _dots(axes, values, figure, results)
+            _dots(axes, values, figure, results, log=True)
+            axes.set_xlabel("Sinkhorn divergence")
     return _shown(results, panels)
 
 
-def speed(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
-    """CPU time beside whichever of the accuracies the methods have. Errors are averaged over the nodes."""
+def overview(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
+    """CPU time beside whichever of the scores the methods have. Those of the nodes are averaged."""
     finished = results.runs[results.runs["status"] == "ok"]
     times = finished[[*KEYS, "iteration"]].assign(metric="cpu_seconds", value=finished["cpu_seconds"])
     means = results.scores.groupby([*KEYS, "iteration", "metric"], sort=False)["value"].mean().reset_index()
     scores = pd.concat([times, means]).assign(node="")
-    titles = {
-        "cpu_seconds": "CPU seconds",
-        "skeleton_f1": "Skeleton F1",
-        "directed_f1": "Directed F1",
-        "recovered": "Share of equations with the true form",
-        "mse": "Mean over the nodes",
-        "sinkhorn_test": "Sinkhorn divergence from the test table",
-    }
-    panels = [Panel(title, metric) for metric, title in titles.items() if metric in set(scores["metric"])]
-    for panel, axes in zip(panels, _lay_out(canvas, panels, 3, 4.0, figure, results), strict=True):
-        (_error_curves if panel.metric == "mse" else _curves)(axes, _values(scores, panel), figure, results)
-        if panel.metric in ("cpu_seconds", "sinkhorn_test"):
-            axes.set_yscale("log")
-            _log_ticks(axes.yaxis, *axes.get_ylim())
-        elif panel.metric != "mse":
-            axes.set_ylim(-0.04, 1.04)
-    summary = results.summarised(scores[scores["metric"].isin(titles)])
+    panels = [Panel(title, metric) for metric, title in _OVERVIEW.items() if metric in set(scores["metric"])]
+    several = len(figure.sizes) > 1
+    for panel, axes in zip(panels, _lay_out(canvas, panels, 3, 4.6, figure, results, several), strict=True):
+        values, log = _values(scores, panel), panel.metric in ("cpu_seconds", "sinkhorn_test")
+        if several:
+            _curves(axes, values, figure, results, log)
+        else:
+            _dots(axes, values, figure, results, log)
+    summary = results.summarised(scores[scores["metric"].isin(_OVERVIEW)])
     table = summary.pivot(index=[*KEYS, "engine"], columns="metric", values="median")
     return table[[panel.metric for panel in panels]].reset_index()
 
@@ -140,7 +141,7 @@ def _lay_out(
     ]
 
 
-def _curves(axes: Axes, values: pd.DataFrame, figure: Figure, results: Results) -> None:
+def _curves(axes: Axes, values: pd.DataFrame, figure: Figure, results: Results, log: bool = False) -> None:
     methods = figure.methods
     if len(values):
         sns.pointplot(
@@ -164,6 +165,9 @@ def _curves(axes: Axes, values: pd.DataFrame, figure: Figure, results: Results) 
         )
     axes.set_xticks(range(len(figure.sizes)), [f"{size:,}" for size in figure.sizes], fontsize="small")
     axes.set(xlabel="Training rows", ylabel="")
+    if log:  # set afterwards, or seaborn would take the median of the logarithms
+        axes.set_yscale("log")
+        log_ticks(axes.yaxis, *axes.get_ylim())
 
 
 def _error_curves(axes: Axes, values: pd.DataFrame, figure: Figure, results: Results) -> None:
@@ -172,39 +176,32 @@ def _error_curves(axes: Axes, values: pd.DataFrame, figure: Figure, results: Res
     zero = 10.0 ** (math.ceil(math.log10(largest)) - _ERROR_DECADES) if largest > _EXACT else _EXACT
     _curves(axes, values.assign(value=values["value"].clip(lower=zero)), figure, results)
     axes.set(yscale="log", ylabel="MSE")
-    _log_ticks(axes.yaxis, *axes.get_ylim(), zero)
+    log_ticks(axes.yaxis, *axes.get_ylim(), zero)
 
 
-def _dots(axes: Axes, values: pd.DataFrame, figure: Figure, results: Results) -> None:
-    """One size: a row for each method, with its median written out."""
+def _dots(axes: Axes, values: pd.DataFrame, figure: Figure, results: Results, log: bool) -> None:
+    """One size: a row for each method that has the score, with its median written out."""
     quartiles = {name: each.quantile([0.25, 0.5, 0.75]) for name, each in values.groupby("method")["value"]}
+    methods = [method for method in figure.methods if method.id in quartiles]
     positive = [value for each in quartiles.values() for value in each if value > 0] or [1.0]
-    low = min(positive) / 2
-    high = 3 * max(value for value in positive if value <= _DISTANCE_SPAN * low)
-    for row, method in enumerate(figure.methods):
-        if method.id not in quartiles:
-            axes.text(low * 1.1, row, "no value", color=MUTED, va="center", fontsize="small")
-            continue
+    if log:
+        low = min(positive) / 2
+        high = 3 * max(value for value in positive if value <= _DISTANCE_SPAN * low)
+        axes.set_xscale("log")
+        log_ticks(axes.xaxis, low, high)
+    else:
+        low, high = -0.06 * max(positive), 1.1 * max(positive)
+    for row, method in enumerate(methods):
         median = quartiles[method.id][0.5]
         first, middle, third = quartiles[method.id].clip(low, high)
         axes.plot([first, third], [row, row], color=method.colour)
         shape = ">" if median > high else marker(results.plan, method)
         axes.plot(middle, row, marker=shape, color=method.colour, clip_on=False)
-        side = "right" if median > high else "center"
-        axes.text(middle, row - 0.17, _number(median), ha=side, fontsize="small")
-    axes.set_yticks(range(len(figure.methods)), [plain(method.label) for method in figure.methods])
-    axes.set(xscale="log", xlim=(low, high), ylim=(len(figure.methods) - 0.5, -0.6))
-    axes.set_xlabel(f"Sinkhorn divergence, {figure.sizes[0]:,} training rows")
-    _log_ticks(axes.xaxis, low, high)
-
-
-def _log_ticks(axis: Axis, low: float, high: float, zero: float = 0.0) -> None:
-    spans = {8: (1, 1.5, 2, 3, 5, 7), 60: (1, 2, 5), 1000: (1, 3)}
-    steps = next((steps for span, steps in spans.items() if high < span * low), (1,))
-    axis.set_major_locator(LogLocator(subs=steps, numticks=_ERROR_DECADES + 4))
-    axis.set_major_formatter(FuncFormatter(lambda tick, _: "≤ " * math.isclose(tick, zero) + _number(tick)))
-    axis.set_minor_formatter(NullFormatter())
-
-
-def _number(value: float) -> str:
-    return f"${number(value).to_latex(digits=3)}$"
+        place: dict[str, Any] = {
+            "xytext": (0, 5),
+            "textcoords": "offset points",
+            "ha": "right" if median > high else "center",
+        }
+        axes.annotate(typeset_number(median), (middle, row), fontsize="small", **place)
+    axes.set_yticks(range(len(methods)), [plain(method.label) for method in methods])
+    axes.set(xlim=(low, high), ylim=(len(methods) - 0.5, -0.8))

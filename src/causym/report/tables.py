@@ -1,22 +1,59 @@
-"""The run's tables, as CSV files that are safe to open in a spreadsheet."""
+"""The tables that cover a whole run."""
 
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from causym.bench.plan import Plan
-from causym.data.tables import write_table
-from causym.report.claims import judge
-from causym.report.miic_sr_claims import CLAIMS
+from causym.report import miic_sr_claims
+from causym.report.claims import Evidence, judge
+from causym.report.clinical import dasr_claims
+from causym.report.clinical.results import SCORE_COLUMNS, TaskResults
 from causym.report.results import Results
+from causym.report.spreadsheet import write_csv
 
 
-def write_tables(plan: Plan, paths: dict[str, str]) -> None:
+class Tables:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.grids = Results(plan, plan.cells)
+        self.tasks = {
+            task.id: TaskResults(plan, grid, task)
+            for grid in plan.task_experiments.values()
+            for task in grid.tasks
+        }
+
+    @cached_property
+    def claims(self) -> pd.DataFrame:
+        first = judge(
+            miic_sr_claims.CLAIMS, lambda claim: Evidence(self.grids, claim.experiment, claim.dataset)
+        )
+        second = judge(dasr_claims.CLAIMS, lambda claim: dasr_claims.TaskEvidence(self.tasks, claim.dataset))
+        return pd.concat([first, second], keys=["MIIC-SR", "DASR"], names=["paper"]).reset_index("paper")
+
+    @cached_property
+    def clinical(self) -> pd.DataFrame:
+        return pd.concat(
+            [each.scores for each in self.tasks.values()] or [pd.DataFrame(columns=SCORE_COLUMNS)]
+        )
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """For a clinical task, `dataset` is the task, and `protocol` takes the place of `size`."""
+        parts = [
+            Results(self.plan, self.plan.all_cells).runs,
+            *(each.equation_runs for each in self.tasks.values()),
+        ]
+        runs = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+        sizes = pd.to_numeric(runs["size"], errors="coerce")
+        runs.insert(3, "protocol", runs["size"].where(sizes.isna()))
+        return runs.assign(size=sizes).astype({"size": "Int64", "seed": "Int64"})
+
+
+def write_tables(plan: Plan, paths: Mapping[str, str]) -> None:
     """`paths` maps each table's name to its file."""
-    results = Results(plan, plan.cells)
+    tables = Tables(plan)
     for name, path in paths.items():
-        write_csv(judge(CLAIMS, results) if name == "claims" else getattr(results, name), Path(path))
-
-
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    write_table(table.replace(r"^(?=[-=+@\t\r])", "'", regex=True), path)
+        write_csv(getattr(tables if hasattr(Tables, name) else tables.grids, name), Path(path))

@@ -1,10 +1,11 @@
 """True models, written as equations and distributions."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from causym.core.errors import InputError, unknown_name
 from causym.formula import parse
+from causym.graph import Graph
 from causym.noise.copula import GaussianCopula
 from causym.noise.distributions import Distribution, Normal, make_distribution
 from causym.scm.model import SCM
@@ -21,19 +22,22 @@ def written_model(settings: Mapping[str, Any]) -> SCM:
         column = {"equation": column} if isinstance(column, str) else column
         try:
             if "equation" not in column:
-                noise[name] = _distribution(column)
+                noise[name] = written_distribution(column)
                 continue
             equations[name] = parse(column["equation"], names=list(columns), constants=constants)
             if not equations[name].variables:
                 raise InputError("its equation uses no other column; give it a distribution instead")
             if "noise" in column:
-                noise[name] = _distribution(column["noise"])
+                noise[name] = written_distribution(column["noise"])
             elif settings.get("noise_sd"):
                 noise[name] = Normal(sd=settings["noise_sd"])
         except InputError as error:
             raise InputError(f"column {name!r}: {error}") from None
 
     roots = [name for name in columns if name not in equations]
+    for name in settings.get("hidden", ()):
+        if name not in roots:
+            raise unknown_name("root in hidden", name, roots)
     correlations: dict[tuple[str, str], float] = {}
     for first, second, correlation in settings.get("correlations", ()):
         for name in (first, second):
@@ -45,6 +49,15 @@ def written_model(settings: Mapping[str, Any]) -> SCM:
     return SCM(columns, equations, noise, GaussianCopula(correlations))
 
 
-def _distribution(settings: Mapping[str, Any]) -> Distribution:
+def observed_graph(model: SCM, hidden: Collection[str]) -> Graph:
+    """The graph without the hidden roots. A pair that one of them confounds gets no edge for that."""
+    arrows, tied = (
+        [pair for pair in pairs if not set(pair) & set(hidden)]
+        for pairs in (model.graph.arrows, model.graph.bidirected)
+    )
+    return Graph([column for column in model.columns if column not in hidden], arrows, bidirected=tied)
+
+
+def written_distribution(settings: Mapping[str, Any]) -> Distribution:
     parameters = dict(settings)
     return make_distribution(parameters.pop("distribution"), parameters)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causym.core.errors import InputError
-from causym.discovery.miic.settings import check_count
+from causym.core.options import check_count
 from causym.synthesis.columns import (
     MAX_LEVELS,
     Column,

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from causym.core.errors import InputError
+from causym.core.options import check_count
 from causym.data.tables import named_table
-from causym.discovery.miic.settings import check_count
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]

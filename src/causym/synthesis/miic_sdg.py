@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from causym.core.errors import ConvergenceError, InputError
-from causym.core.options import check_options
+from causym.core.options import check_count, check_options
 from causym.discovery.miic import miic
 from causym.discovery.miic import warm_up as warm_up_miic
-from causym.discovery.miic.settings import check_count
 from causym.graph import Graph, extend
 from causym.synthesis.columns import MAX_LEVELS, Column, assemble, check_request, read_columns
 from causym.synthesis.forest import Forest, Tuning

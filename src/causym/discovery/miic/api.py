@@ -5,11 +5,12 @@ from contextlib import closing
 
 import pandas as pd
 
+from causym.core.options import check_count
 from causym.discovery.miic.columns import read_columns
 from causym.discovery.miic.estimator import Estimator
 from causym.discovery.miic.result import MiicResult, summarise
 from causym.discovery.miic.search import run_passes
-from causym.discovery.miic.settings import Consistent, Latent, Settings, check_count
+from causym.discovery.miic.settings import Consistent, Latent, Settings
 from causym.discovery.miic.workers import Workers
 from causym.graph import Graph
 

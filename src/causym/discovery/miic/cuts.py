@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from causym.core.errors import InputError
+from causym.core.options import check_count
 from causym.discovery.miic.columns import read_columns
 from causym.discovery.miic.estimator import Estimator
 from causym.discovery.miic.layout import MAX_CELLS
 from causym.discovery.miic.sampler import start_bins
-from causym.discovery.miic.settings import check_count
 
 
 def cut_points(

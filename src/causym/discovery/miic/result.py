@@ -57,7 +57,7 @@ def _merged_graph(names: Sequence[str], cycle: Sequence[Pass]) -> Graph:
     edges = frozenset.union(*(one.edges for one in cycle))
     heads = frozenset.intersection(*(one.heads for one in cycle))
     arrows = {
-        (names[x], names[y]): head_probability(cycle[-1].log_odds[x, y])
+        (names[x], names[y]): float(cycle[-1].log_odds[x, y])
         for x, y in sorted(heads)
         if (y, x) not in heads
     }

@@ -1,22 +1,14 @@
 """The options of the search, checked."""
 
-import math
 from dataclasses import dataclass
 from numbers import Real
 from typing import Literal, get_args
 
-import numpy as np
-
 from causym.core.errors import InputError, unknown_name
+from causym.core.options import check_count
 
 Consistent = Literal["no", "orientation", "skeleton"]
 Latent = Literal["no", "orientation", "yes"]
-
-
-def check_count(option: str, value: int, lowest: int, highest: float = math.inf) -> None:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not lowest <= value <= highest:
-        limits = f"of at least {lowest}" if highest == math.inf else f"from {lowest} to {highest}"
-        raise InputError(f"{option} must be a whole number {limits}, not {value!r}")
 
 
 @dataclass(frozen=True)

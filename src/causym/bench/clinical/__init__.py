@@ -1,0 +1,1 @@
+"""The clinical benchmark: tasks, their splits, and one fit of a predictor."""

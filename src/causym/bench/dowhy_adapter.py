@@ -1,0 +1,47 @@
+"""DoWhy-GCM with its automatic choice of mechanisms, behind the interface of an SCM."""
+
+from collections.abc import Callable, Mapping
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dowhy import gcm
+
+from causym.core.errors import InputError
+from causym.graph import Graph
+
+
+class DoWhyModel:
+    """DoWhy keeps its settings and its seed in global state, so this belongs in a process of its own."""
+
+    def __init__(self, table: pd.DataFrame, graph: Graph | None, *, seed: int = 0, threads: int = 1) -> None:
+        if graph is None:
+            raise InputError("DoWhy-GCM needs a graph: give the method a discovery")
+        gcm.config.disable_progress_bars()
+        gcm.config.set_default_n_jobs(threads)
+        gcm.util.general.set_random_seed(seed)
+        self._columns = list(table.columns)
+        self._model = gcm.InvertibleStructuralCausalModel(graph.to_networkx())
+        gcm.auto.assign_causal_mechanisms(self._model, table)
+        gcm.fit(self._model, table)
+
+    def sample(self, n: int, seed: int = 0, do: Mapping[str, Any] | None = None) -> pd.DataFrame:
+        gcm.util.general.set_random_seed(seed)
+        rows = gcm.draw_samples(self._model, n)[self._columns]
+        # Keeping each row's noise gives the same distribution as drawing it anew, and less sampling error.
+        return self.counterfactual(rows, do) if do else rows
+
+    def counterfactual(self, rows: pd.DataFrame, do: Mapping[str, Any]) -> pd.DataFrame:
+        settings = {column: _one_by_one(value, rows[column].to_numpy()) for column, value in do.items()}
+        return gcm.counterfactual_samples(self._model, settings, observed_data=rows)[self._columns]
+
+
+def versions() -> str:
+    return f"DoWhy {version('dowhy')}"
+
+
+def _one_by_one(value: Any, old: np.ndarray) -> Callable[[Any], Any]:
+    """DoWhy calls an intervention once for each row, where causym passes the whole column."""
+    values = iter(np.broadcast_to(value(old) if callable(value) else value, old.shape))
+    return lambda _: next(values)

@@ -1,0 +1,38 @@
+import subprocess
+import sys
+
+import pytest
+
+from causym.core.errors import unknown_name
+from causym.core.files import atomic_path, read_json, write_json
+from causym.core.seeds import derive_seed
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    path = tmp_path / "record.json"
+    write_json(path, {"größe": 1})
+
+    def interrupted():
+        with atomic_path(path) as scratch:
+            scratch.write_text("half")
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        interrupted()
+    assert read_json(path) == {"größe": 1}
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_seeds_depend_on_where_the_names_divide():
+    assert (
+        len({derive_seed("ab", "c"), derive_seed("a", "bc"), derive_seed("a", 1), derive_seed("a", "1")}) == 4
+    )
+
+
+def test_the_nearest_name_is_offered_in_any_letter_case():
+    assert "did you mean 'miic'" in str(unknown_name("method", "MIC", ["pc", "miic"]))
+
+
+def test_importing_the_package_loads_no_heavy_library():
+    code = "import causym.cli, sys; print(sorted({'numpy', 'pandas', 'numba'} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
