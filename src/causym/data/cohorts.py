@@ -1,42 +1,88 @@
-"""Simulated cohorts, calibrated to the published statistics of the real ones. No row is a patient's."""
+"""Simulated clinical cohorts. They match published summary statistics, and hold no real patient.
+
+Each follows a coarse physiological model through hidden quantities, so no short equation of its columns
+is exactly right.
+"""
 
 import numpy as np
 import pandas as pd
 
-
-def gfr_cohort(rows: int, seed: int = 0) -> pd.DataFrame:
-    """Healthy adults. Both markers rise as the true filtration falls, and that is measured with error."""
-    rng = np.random.default_rng(seed)
-
-    def scatter(log_sd: float) -> np.ndarray:
-        return rng.lognormal(-(log_sd**2) / 2, log_sd, rows)
-
-    female = rng.random(rows) < 0.51
-    age = np.round(18 + 72 * rng.beta(1.5, 2.45, rows))
-    height = rng.normal(np.where(female, 161, 170), 6.5)
-    filtration = np.where(female, 100, 109) * (1 - 0.0068 * (age - 25)) * scatter(0.11)
-    muscle = np.where(female, 0.786, 0.965) * (height / 165.5) ** 0.7 * (1 - 0.001 * (age - 45))
-    columns = {
-        "age": age,
-        "female": female.astype(int),
-        "SCR": (muscle * (filtration / 90) ** -0.45 * scatter(0.17)).round(2),
-        "SCYS": (0.89 * (filtration / 90) ** -0.75 * scatter(0.12)).round(2),
-        "height": height.round(),
-        "gfr": (filtration * scatter(0.13)).round(1),
-    }
-    return pd.DataFrame(columns)
+from causym.core.options import check_count
 
 
-def ett_cohort(rows: int, seed: int = 0) -> pd.DataFrame:
-    """Children under 13, on a growth curve. Tubes come in half millimetres, and cuffed ones are thinner."""
-    rng = np.random.default_rng(seed)
-    age = (12.99 * rng.beta(0.55, 1.03, rows)).clip(0.003).round(3)
-    typical = 49 + 26 * (1 - np.exp(-1.25 * age)) + 7.7 * age - 0.135 * age**2
-    height = (typical * rng.lognormal(0, 0.055, rows)).round(1)
-    weight = (0.0016 * height**2 * (1 + (height / 185) ** 5) * rng.lognormal(-0.01, 0.16, rows)).round(1)
-    airway = 2.55 + 0.018 * height + 0.16 * age**0.92
-    cuffed = rng.random(rows) < 0.37
-    diameter = airway - 0.35 * (cuffed - 0.37) + rng.normal(0, 0.31, rows)
-    depth = 4.75 + 0.103 * height - 0.00007 * height**2 + 0.03 * age + rng.normal(0, 1.0, rows)
-    halves = {"diameter": (2 * diameter).round().clip(5, 17) / 2, "depth": (2 * depth).round().clip(8) / 2}
-    return pd.DataFrame({"age": age, "height": height, "weight": weight, **halves})
+def gfr_cohort(rows: int, seed: int) -> pd.DataFrame:
+    """Healthy adults like those of Bukabau et al. (2018).
+
+    Columns: `age` (years), `female` (0 or 1), `SCR` (serum creatinine, mg/dL), `SCYS` (serum cystatin C,
+    mg/L), `height` (cm) and `gfr` (measured, mL/min/1.73 m²).
+    """
+    random = _generator(rows, seed)
+    female = (random.random(rows) < 0.51).astype(int)
+    age = np.round(18 + 70 * random.beta(1.45, 2.24, rows))
+    stature = random.normal(0, 0.04, rows).clip(-0.16, 0.16)
+    height = (171 - 10 * female) * (1 + stature)
+
+    # Filtration holds through early adulthood, and then declines steadily.
+    years_of_decline = 6 * np.logaddexp(0, (age - 28) / 6)
+    filtration = (106.3 - 7.9 * female) * (1 - 0.00655 * years_of_decline) * _spread(random, 0.085, rows)
+
+    # A marker's level is its production over its clearance, of which only a part is by filtration.
+    muscle = (1 - 0.19 * female) * (1 + stature) * _spread(random, 0.155, rows)
+    creatinine = 143.5 * muscle / (filtration + 60)
+    cystatin = 102 * (1 - 0.07 * female) * _spread(random, 0.11, rows) / (filtration + 21)
+
+    measured = filtration + random.normal(0, 13.5, rows)
+    return pd.DataFrame(
+        {
+            "age": age,
+            "female": female,
+            "SCR": creatinine.round(2),
+            "SCYS": cystatin.round(2),
+            "height": height.round(),
+            "gfr": measured.clip(15, None).round(1),
+        }
+    )
+
+
+def ett_cohort(rows: int, seed: int) -> pd.DataFrame:
+    """Children under 13 given a tracheal tube, like those of Kim et al. (2023).
+
+    Columns: `age` (years), `height` (cm), `weight` (kg), and the tube's inner `diameter` (mm) and
+    insertion `depth` (cm), both in steps of a half.
+    """
+    random = _generator(rows, seed)
+    age = 0.003 + 12.986 * random.beta(0.548, 1.03, rows)
+
+    # Growth is a spurt of infancy that dies away, on top of the slow growth of childhood.
+    infancy = 1 - np.exp(-1.6 * age)
+    height = (51.5 + 21.5 * infancy + 7.6 * age - 0.105 * age**2) * _spread(random, 0.052, rows)
+    body_mass_index = 13.2 + 2.7 * (1 - np.exp(-4 * age)) + 0.037 * np.maximum(age - 3, 0) ** 2.1
+    weight = body_mass_index * _spread(random, 0.09 + 0.011 * age, rows) * (height / 100) ** 2
+
+    # The airway follows body size and maturity. A cuff, commoner in older children, takes up room in it.
+    airway = random.normal(0, 1, rows)
+    cuffed = random.random(rows) < 0.2 + 0.038 * age
+    bore = 2.15 + 0.0242 * height + 0.86 * np.tanh(age / 3) - 0.5 * cuffed
+    diameter = bore * (1 + 0.05 * airway)
+    trachea = 5.05 + 0.0903 * height + 0.45 * np.tanh(age / 3)
+    depth = trachea * (1 + 0.017 * airway + random.normal(0, 0.067, rows))
+    return pd.DataFrame(
+        {
+            "age": age.round(3),
+            "height": height.round(1),
+            "weight": weight.round(1),
+            "diameter": np.round(2 * diameter).clip(6, 16) / 2,
+            "depth": np.round(2 * depth) / 2,
+        }
+    )
+
+
+def _generator(rows: int, seed: int) -> np.random.Generator:
+    check_count("rows", rows, 1)
+    check_count("seed", seed, 0)
+    return np.random.default_rng(seed)
+
+
+def _spread(random: np.random.Generator, deviation: float | np.ndarray, rows: int) -> np.ndarray:
+    """A factor around 1 for the differences between people."""
+    return np.exp(deviation * random.normal(0, 1, rows).clip(-4, 4))

@@ -1,0 +1,1 @@
+"""Domain-aware symbolic regression, and DistilSR."""
