@@ -87,7 +87,7 @@ def grandag_training(given):
     """gCastle's own loop, from the given weights and on the given batches."""
     values, batches = given["values"].numpy(), iter(given["batches"])
     learner = GraNDAG(
-        values.shape[1],
+        input_dim=values.shape[1],
         iterations=len(given["batches"]),
         stop_crit_win=10,
         omega_lambda=0.1,

@@ -39,9 +39,9 @@ def given():
 
 
 @pytest.fixture(scope="module")
-def theirs(given, root, tmp_path_factory):
+def theirs(given, root, tmp_path_factory, unless_peers_are_required):
     if not (python := os.environ.get("CAUSYM_GCASTLE_PYTHON")):
-        pytest.skip("set CAUSYM_GCASTLE_PYTHON to an interpreter that has gCastle and torch")
+        unless_peers_are_required("set CAUSYM_GCASTLE_PYTHON to an interpreter that has gCastle and torch")
     folder = tmp_path_factory.mktemp("gcastle")
     np.savez(folder / "in.npz", **given)
     probe, adapter = Path(__file__).with_name("gcastle_probe.py"), root / "src/causym/discovery/gcastle.py"

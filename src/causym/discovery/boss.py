@@ -44,7 +44,7 @@ def _independent_unit_columns(table: pd.DataFrame) -> np.ndarray:
     values = (table / table.abs().max()).to_numpy()
     values = values - values.mean(axis=0)
     values /= np.linalg.norm(values, axis=0)
-    dependent = np.abs(np.linalg.qr(values, mode="r").diagonal()) < _LEAST_RESIDUAL
+    dependent = np.abs(np.diag(np.linalg.qr(values, mode="r"))) < _LEAST_RESIDUAL
     if dependent.any():
         raise InputError(
             f"BOSS needs noise in every column, but {table.columns[dependent][0]!r} is a linear function of "

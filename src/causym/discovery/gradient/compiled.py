@@ -16,11 +16,12 @@ Flags = NDArray[np.bool_]
 _VERSION = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
-def kernel(function: Callable[..., Any], **options: bool) -> Any:
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function that allocates nothing, which spares it all reference counting."""
     # numba notices edits to a function's own file only, but it also keys its cache on the name.
     function.__qualname__ += f"_{_VERSION:x}"
-    return njit(function, cache=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)
+    options |= {"_nrt": False, "no_cfunc_wrapper": True}
+    return njit(function, cache=True, error_model="numpy", **options)
 
 
 def inner_kernel(function: Callable[..., Any]) -> Any:

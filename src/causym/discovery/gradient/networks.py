@@ -75,7 +75,7 @@ def row_blocks(networks: Networks, values: Floats) -> Floats:
 
 
 def input_sensitivities(networks: Networks, blocks: Floats) -> Floats:
-    """`[parent, child]`: the absolute derivative of a child's weighted error by a parent, summed over rows."""
+    """`[parent, child]`: the absolute slope of a child's weighted error by a parent, summed over rows."""
     first = networks.layers[0][:, :, :-1]
     sums = np.zeros((len(first), len(first)))
     for block in blocks:
