@@ -63,18 +63,24 @@ def refit(expression, table, target):
     function = sympy.lambdify([*unknowns, *map(sympy.Symbol, table)], general, ["scipy", "numpy"])
     start, columns = np.array(decimals, dtype=float), table.to_numpy().T
 
+    # Steps count from 1, because finite differences are taken relative to them.
     def residual(steps, units):
-        return np.nan_to_num((function(*(start + steps * units), *columns) - target) / target.std(), nan=1e6)
+        return np.nan_to_num(
+            (function(*(start + (steps - 1) * units), *columns) - target) / target.std(), nan=1e6
+        )
 
     if not decimals:
         return np.mean(residual(start, start) ** 2), 0
     # A tiny decimal is either a real constant, best moved by a share of itself, or a zero.
     fits = [
-        (least_squares(residual, 0 * start, args=(units,), method="lm", xtol=1e-15, ftol=1e-15), units)
+        (
+            least_squares(residual, np.ones(len(start)), args=(units,), method="lm", xtol=1e-15, ftol=1e-15),
+            units,
+        )
         for units in (np.abs(start), np.maximum(np.abs(start), 1))
     ]
     fit, units = min(fits, key=lambda pair: pair[0].cost)
-    final = np.abs(start + fit.x * units)
+    final = np.abs(start + (fit.x - 1) * units)
     return np.mean(fit.fun**2), np.sum((final < 1e-6 * np.abs(start)) | (np.abs(final - 1) < 1e-6))
 
 

@@ -34,7 +34,8 @@ def search(sample: Sample, grammar: Grammar, goal: Goal, effort: float) -> list[
     guesses = Guesses(pool.dictionary, more, separable)
     _seed(pool, guesses.first())
     pool.grow(effort * _FIRST_WORK)
-    for round_ in range(_PERSISTENT_ROUNDS):
+    # Wide tables are mostly measured ones, where a smooth residual seldom hides an exact law.
+    for round_ in range(_PERSISTENT_ROUNDS if len(names) <= 12 else 1):
         if pool.reached or not _may_be_exact(pool.ranked(), many):
             break
         if round_ == 0:
