@@ -8,21 +8,27 @@ if TYPE_CHECKING:
     from causym.discovery.api import discover
     from causym.formula import Formula
     from causym.graph import Graph
+    from causym.regression.dasr import DASRRegressor
     from causym.regression.symbolic import SymbolicRegressor
     from causym.scm.fitting import fit
+    from causym.scm.interventions import ExtrapolationWarning
     from causym.scm.model import SCM
+    from causym.scm.storage import load
     from causym.scores.sinkhorn import sinkhorn
 
 __all__ = [
     "SCM",
     "CausymError",
     "ConvergenceError",
+    "DASRRegressor",
+    "ExtrapolationWarning",
     "Formula",
     "Graph",
     "InputError",
     "SymbolicRegressor",
     "discover",
     "fit",
+    "load",
     "sinkhorn",
 ]
 
@@ -31,12 +37,15 @@ _MODULES = {
     "SCM": "scm.model",
     "CausymError": "core.errors",
     "ConvergenceError": "core.errors",
+    "DASRRegressor": "regression.dasr",
+    "ExtrapolationWarning": "scm.interventions",
     "Formula": "formula",
     "Graph": "graph",
     "InputError": "core.errors",
     "SymbolicRegressor": "regression.symbolic",
     "discover": "discovery.api",
     "fit": "scm.fitting",
+    "load": "scm.storage",
     "sinkhorn": "scores.sinkhorn",
 }
 

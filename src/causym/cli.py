@@ -4,10 +4,13 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from causym.commands import cell
+from causym.commands import cell, discover, fit, sample
 from causym.core.errors import CausymError
 
 _COMMANDS = {
+    "fit": (fit, "fit a causal model to a table"),
+    "sample": (sample, "draw rows from a saved model, with or without interventions"),
+    "discover": (discover, "find the causal graph of a table"),
     "cell": (cell, "run one cell of the workflow here, for debugging"),
 }
 

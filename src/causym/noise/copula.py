@@ -1,6 +1,6 @@
 """Joint quantile levels of several noise terms: independent, or tied by a Gaussian copula."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from scipy import special
@@ -36,3 +36,25 @@ class GaussianCopula:
             scores = self._factor @ special.ndtri([levels[name].clip(_EDGE) for name in self._tied])
             levels.update(zip(self._tied, special.ndtr(scores), strict=True))
         return {name: column.clip(_EDGE, 1 - _EDGE) for name, column in levels.items()}
+
+
+def normal_scores(values: np.ndarray) -> np.ndarray:
+    """The normal quantile of each value's rank. Tied values share their mean rank."""
+    ordered = np.sort(values)
+    ranks = (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
+    return special.ndtri(ranks / len(values))
+
+
+def fit_copula(noise: Mapping[str, np.ndarray], pairs: Iterable[Pair]) -> GaussianCopula:
+    """The copula that ties `pairs`. Their correlations shrink until some joint distribution has them all."""
+    correlations = {}
+    for pair in pairs:
+        both = np.array([noise[name] for name in pair])
+        both = both[:, ~np.isnan(both).any(axis=0)]
+        if both.size and np.ptp(both, axis=1).all():
+            correlations[pair] = float(np.corrcoef(*map(normal_scores, both))[0, 1])
+    while True:
+        try:
+            return GaussianCopula(correlations)
+        except InputError:
+            correlations = {pair: 0.98 * value for pair, value in correlations.items()}

@@ -75,8 +75,23 @@ class Empirical:
     def quantile(self, levels: np.ndarray) -> np.ndarray:
         return self.values[(levels * len(self.values)).astype(np.intp)]
 
+    def thinned(self, most: int) -> "Empirical":
+        """At most `most` of the values, at evenly spaced quantiles."""
+        return self if len(self.values) <= most else Empirical(self.quantile((np.arange(most) + 0.5) / most))
+
     def __repr__(self) -> str:
         return f"Empirical({len(self.values)} values)"
+
+
+@dataclass(frozen=True)
+class Categorical:
+    """The codes 0, 1, ..., each in proportion to its count."""
+
+    counts: tuple[float, ...]
+
+    def quantile(self, levels: np.ndarray) -> np.ndarray:
+        ends = np.cumsum(self.counts)
+        return np.searchsorted(ends / ends[-1], levels, side="right").astype(float)
 
 
 FAMILIES: Mapping[str, Any] = MappingProxyType(

@@ -1,21 +1,22 @@
-"""Fitting an SCM to a table: one regression for each node that has parents."""
+"""Fitting an SCM to a table: the complete model of `fit`, and the paper's plain regressions."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from causym.core.engines import Engine
 from causym.core.errors import InputError, unknown_name
-from causym.data.tables import numeric_table
-from causym.discovery.api import discover
-from causym.graph import Graph, Pair, extend
+from causym.core.options import check_count
+from causym.graph import Graph, Pair
 from causym.graph.extension import find_cycle
+from causym.graph.knowledge import Knowledge
+from causym.noise.copula import fit_copula
 from causym.noise.distributions import Distribution, Empirical
-from causym.regression.fitted import regress_with
 from causym.scm.model import SCM, Equation
+from causym.scm.screening import screen
+from causym.scm.structure import Names, find_structure, given_graph, names_in, read_laws, with_laws
 
 Regress = Callable[[pd.DataFrame, pd.Series], Equation]
 Noise = Literal["residuals", "none"]
@@ -26,21 +27,69 @@ def fit(
     graph: Graph | Iterable[Pair] | None = None,
     seed: int = 0,
     *,
-    discovery: str = "miic",
+    discovery: str = "equations",
     regressor: str = "symbolic",
-    noise: Noise = "residuals",
+    required: Names = (),
+    forbidden: Names = (),
+    tiers: Names = (),
+    laws: Mapping[Any, str] | None = None,
+    rough_laws: Mapping[Any, str] | None = None,
+    keep: Iterable[str] = (),
+    threads: int = 1,
+    progress: Callable[[str], None] | None = None,
 ) -> SCM:
-    """An SCM of a numeric table, on `graph` or else on the graph that `discovery` finds.
+    """An SCM of a table, on `graph` or else on the graph that `discovery` finds.
 
-    `graph` is a Graph, a networkx DiGraph or (parent, child) pairs. Roots are drawn from their observed
-    values. Each equation adds a draw from its residuals; with `noise="none"`, the paper's model, nothing.
+    `graph` is a Graph, a networkx DiGraph or (parent, child) pairs. An arrow that its equation does not
+    need is dropped, unless it is `required`. No arrow is `forbidden`, or points to an earlier one of
+    `tiers`. `laws` fix the equations of some columns, and DASR refines `rough_laws`. Columns in `keep` are
+    used even if they look like identifiers. `progress` is called with a few words before each step.
     """
-    if noise not in ("residuals", "none"):
-        raise unknown_name("noise", noise, ("residuals", "none"))
-    table = numeric_table(table, "fit")
-    regress = partial(regress_with, Engine("regressor", regressor), seed=seed)
-    graph = discover(table, discovery, seed) if graph is None else _given_graph(graph, list(table.columns))
-    return assemble(table, fit_equations(table, extend(graph).dag, regress), noise)
+    from causym.scm.mechanisms import Fitter  # numba, which the paper's methods may not need
+
+    check_count("seed", seed, 0)
+    check_count("threads", threads, 1)
+    report = progress or (lambda _: None)
+    knowledge = Knowledge(required, forbidden, tiers)
+    given = None if graph is None else given_graph(graph, table)
+    known, rough = read_laws(laws), read_laws(rough_laws)
+    if both := sorted(known.keys() & rough.keys()):
+        raise InputError(f"{both[0]!r} has both a law and a rough law")
+    data = screen(table, names_in(keep, knowledge, known | rough, table))
+    knowledge = with_laws(knowledge, known | rough, data)
+    fitter = Fitter(data, regressor, seed, threads)
+    if given is None:
+        report(f"finding the graph of {len(data.varying)} columns")
+    structure = find_structure(data, given, discovery, knowledge, seed, threads)
+
+    mechanisms = {}
+    with threadpool_limits(1, user_api="blas"):  # sums must not depend on the number of threads
+        for index, name in enumerate(data.types, 1):
+            if parents := structure.dag.parents(name):
+                report(f"fitting column {index} of {len(data.types)}: {name}")
+            if name in known | rough:
+                mechanisms[name] = fitter.follow(name, (known | rough)[name], name in rough)
+            else:
+                needed = [parent for parent in parents if (parent, name) in knowledge.required]
+                mechanisms[name] = fitter.learn(name, parents, needed)
+    model = SCM(
+        data.types,
+        {name: each.equation for name, each in mechanisms.items() if each.equation is not None},
+        {name: each.noise for name, each in mechanisms.items() if each.noise is not None},
+        types={name: each.column for name, each in mechanisms.items()},
+        spreads={name: each.spread for name, each in mechanisms.items() if each.spread},
+        undetermined=structure.undetermined,
+        laws=known,
+        set_aside=data.set_aside,
+    )
+    return tie(model, structure.confounded, {name: data.values[name].to_numpy() for name in data.types})
+
+
+def tie(model: SCM, pairs: Iterable[Pair], values: Mapping[str, np.ndarray]) -> SCM:
+    """The model with the noise of each pair correlated as it is in `values`."""
+    pairs = sorted(pair for pair in pairs if set(pair) <= model.noise.keys())
+    residuals = {name: model.residuals(name, values) for pair in pairs for name in pair}
+    return model.replace(copula=fit_copula(residuals, pairs))
 
 
 def fit_equations(table: pd.DataFrame, dag: Graph, regress: Regress) -> dict[str, Equation]:
@@ -75,6 +124,8 @@ def fit_without_graph(
 
 def assemble(table: pd.DataFrame, equations: Mapping[str, Equation], noise: Noise) -> SCM:
     """The SCM with these equations, in which every other column is drawn from its observed values."""
+    if noise not in ("residuals", "none"):
+        raise unknown_name("noise", noise, ("residuals", "none"))
     distributions: dict[str, Distribution] = {}
     for column in table.columns:
         if column not in equations:
@@ -90,15 +141,3 @@ def _regress_each(
     found = {column: regress(table[list(names)], table[column]) for column, names in inputs.items() if names}
     # A column that needs none of its inputs is a root: a constant equation would lose its spread.
     return {column: formula for column, formula in found.items() if formula.variables}
-
-
-def _given_graph(graph: Any, columns: list[str]) -> Graph:
-    if isinstance(graph, Graph):
-        return Graph(columns, graph.arrows, graph.undirected, graph.bidirected, graph.certainty)
-    if hasattr(graph, "is_directed"):
-        if not graph.is_directed():
-            raise InputError("a networkx graph must be directed")
-        graph = graph.edges()
-    given = Graph.from_pairs(columns, graph)
-    given.causal_order()  # a cycle that the user wrote is a mistake, not ours to break
-    return given

@@ -1,0 +1,145 @@
+"""Deciding what each column of a user's table is, and which to set aside."""
+
+import logging
+import math
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from causym.core.errors import InputError, unknown_name
+from causym.data.tables import named_table
+from causym.scm.columns import LEVEL_DTYPES, NUMBER_DTYPES, ORDERED, Column, as_level
+
+MAX_LEVELS = 30
+MIN_ROWS = 5
+_MIN_COUNTER = 30
+_PILE_SHARE, _PILE_ROWS = 0.02, 5
+_LARGEST = 1e60
+_IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|uid|uuid|zip|zipcode|postcode)$|^id[\W_])|[a-z](Id|ID)$")
+_TIMES = ("datetime64", "datetime", "date", "time", "period", "timedelta64", "timedelta")
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Screened:
+    """The usable columns, their values as floats, and why each other column is not among them."""
+
+    types: dict[str, Column]
+    values: pd.DataFrame
+    set_aside: dict[str, str]
+
+    @property
+    def varying(self) -> list[str]:
+        return list(self.values.columns[self.values.max() > self.values.min()])
+
+    def complete(self, names: Collection[str], purpose: str) -> pd.DataFrame:
+        """The rows in which none of these columns is missing."""
+        rows = self.values[list(names)].dropna()
+        if len(rows) < MIN_ROWS:
+            gaps = self.values[list(names)].isna().sum()
+            raise InputError(
+                f"{purpose} needs at least {MIN_ROWS} complete rows, and there are {len(rows)}"
+                + f"; {gaps.idxmax()!r} lacks {gaps.max()} values" * bool(gaps.any())
+            )
+        return rows
+
+    def require(self, names: Collection[str]) -> None:
+        for name in names:
+            if name in self.set_aside:
+                raise InputError(f"{name!r} cannot be used: {self.set_aside[name]}")
+            if name not in self.types:
+                raise unknown_name("column", name, self.types)
+
+
+def screen(table: pd.DataFrame, keep: Collection[str] = ()) -> Screened:
+    """Columns in `keep` are used even if they look like identifiers or have many levels."""
+    table = named_table(table)
+    types, values, set_aside = {}, {}, {}
+    for name, series in table.items():
+        present = series.dropna()
+        if reason := _unusable(present) or (name not in keep and _suspect(name, present)):
+            set_aside[name] = reason
+            continue
+        column = _typed(name, present)
+        values[name] = column.encode(series)
+        types[name] = column if column.levels else _measured(column, values[name])
+    screened = Screened(types, pd.DataFrame(values), set_aside)
+    screened.require(keep)
+    if not types:
+        name, reason = next(iter(set_aside.items()))
+        raise InputError(f"no column can be used; {name!r}, for one, is set aside because {reason}")
+    for name, reason in set_aside.items():
+        _log.warning("%r is set aside: %s", name, reason)
+    return screened
+
+
+def _is_numeric(present: pd.Series) -> bool:
+    return present.infer_objects().dtype.kind in "biuf" or pd.api.types.infer_dtype(present) == "decimal"
+
+
+def _unusable(present: pd.Series) -> str:
+    if present.empty:
+        return "it has no values"
+    if present.dtype.kind in "mM" or pd.api.types.infer_dtype(present) in _TIMES:
+        return "it holds dates or times; to use it, turn it into a number, such as days since a start"
+    if present.dtype.kind == "c" or (
+        present.dtype == object and not present.map(pd.api.types.is_scalar).all()
+    ):
+        return "its values are neither real numbers nor categories"
+    return ""
+
+
+def _suspect(name: str, present: pd.Series) -> str:
+    distinct = present.nunique()
+    if not _is_numeric(present):
+        if distinct == len(present) > 1:
+            return "every value differs, as in an identifier"
+        many = distinct > MAX_LEVELS
+        return f"it has {distinct} categories, over the limit of {MAX_LEVELS}; merge some, or keep it" * many
+    numbers = present.to_numpy(float)
+    if distinct <= 2 or (numbers != np.rint(numbers)).any():
+        return ""
+    if _IDENTIFIER.search(name):
+        return "it is named like an identifier; keep it if it is a quantity"
+    counts_rows = distinct == len(numbers) == np.ptp(numbers) + 1 >= _MIN_COUNTER
+    return "it numbers the rows, as an identifier does; keep it if it is a quantity" * bool(counts_rows)
+
+
+def _typed(name: str, present: pd.Series) -> Column:
+    if _is_numeric(present):
+        dtype = present.infer_objects().dtype
+        default = {"b": "boolean", "i": "Int64", "u": "UInt64"}.get(dtype.kind, "float64")
+        return Column(name, str(dtype) if str(dtype) in NUMBER_DTYPES else default)
+    if isinstance(present.dtype, pd.CategoricalDtype):
+        levels = tuple(map(as_level, present.cat.remove_unused_categories().cat.categories))
+        return Column(name, ORDERED if present.cat.ordered else "category", levels)
+    levels = tuple(sorted(set(map(as_level, present.unique())), key=str))
+    return Column(name, str(present.dtype) if str(present.dtype) in LEVEL_DTYPES else "str", levels)
+
+
+def _measured(column: Column, values: np.ndarray) -> Column:
+    values = values[~np.isnan(values)]
+    if (largest := np.abs(values).max()) and not 1 / _LARGEST <= largest <= _LARGEST:
+        raise InputError(f"the largest magnitude in {column.name!r} is {largest:g}: rescale it")
+    # Beyond 2^53 every float is whole.
+    whole = bool((values == np.rint(values)).all() and (largest < 2**53 or "nt" in column.dtype))
+    low, high = _lower_bound(values, whole), 0.0 - _lower_bound(-values, whole)
+    if values.min() >= 0 and 0.9 < values.max() <= 1:  # a proportion
+        high = min(high, 1.0)
+    return replace(
+        column, whole=whole, bounds=(low, high), observed=(float(values.min()), float(values.max()))
+    )
+
+
+def _lower_bound(values: np.ndarray, whole: bool) -> float:
+    """The least value if rows pile up there; else zero, or just above it, if no value is below that."""
+    least = float(values.min())
+    if least == 0 or np.count_nonzero(values == least) >= max(_PILE_ROWS, _PILE_SHARE * len(values)):
+        return least
+    if least < 0:
+        return -math.inf
+    return 1.0 if whole else float(f"{min(least / 2, values.std() / 100):.1g}")
