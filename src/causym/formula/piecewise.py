@@ -28,6 +28,7 @@ Mask = NDArray[np.bool_]
 MAX_STRATA = 256
 _EVERYONE = "all"
 _QUOTED = r"""`[^`]*`|"(?:[^"\\]|\\.)*"|'[^']*'"""
+_AND = r"(?<=[\w).])\s+and\s+"  # only after an operand, so that a column may be named "and"
 _SIGN = "<=|>=|==|!=|<|>"
 
 
@@ -289,9 +290,7 @@ def _read_condition(text: str, names: list[str] | None) -> Condition:
         raise InputError(f"a condition must be text, such as 'age <= 40', not {text!r}")
     if text.strip() == _EVERYONE:
         return Condition()
-    return Condition(
-        tuple(_read_comparison(part, names) for part in _split(text, r"(?<=\S)\s+and\s+(?=\w|[-+(.])"))
-    )
+    return Condition(tuple(_read_comparison(part, names) for part in _split(text, _AND)))
 
 
 def _read_comparison(text: str, names: list[str] | None) -> Comparison:

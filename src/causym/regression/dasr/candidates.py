@@ -71,11 +71,20 @@ def _edits(base: KExpression, symbols: KExpression, count: int) -> Iterator[tupl
 
 def short_trees(features: Sequence[str], head: int = 3) -> Iterator[Candidate]:
     """Every tree whose operators lie in the first `head` symbols of its K-expression, smallest first."""
-    heads = product([*map(Tree, OPERATORS), CONSTANT], repeat=head)
     leaves = [*map(feature, features), CONSTANT]
-    for shape in sorted(dict.fromkeys(map(expressed, heads)), key=len):
+    for shape in _shapes(head):
         for symbols in product(*[leaves if symbol == CONSTANT else [symbol] for symbol in shape]):
             yield Candidate(decode(symbols))
+
+
+def count_short_trees(features: Sequence[str], head: int = 3) -> int:
+    return sum((len(features) + 1) ** shape.count(CONSTANT) for shape in _shapes(head))
+
+
+def _shapes(head: int) -> list[KExpression]:
+    """The K-expressions whose leaves are all constants, shortest first."""
+    heads = product([*map(Tree, OPERATORS), CONSTANT], repeat=head)
+    return sorted(dict.fromkeys(map(expressed, heads)), key=len)
 
 
 def distinct(candidates: Iterable[Candidate], form: Callable[[Tree], Tree]) -> list[Candidate]:

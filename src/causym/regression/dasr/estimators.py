@@ -16,6 +16,7 @@ from causym.formula.piecewise import Piecewise, Strata
 from causym.formula.tree import Formula, polynomial
 from causym.regression.dasr.candidates import (
     Candidate,
+    count_short_trees,
     count_strings,
     distinct,
     neighbours,
@@ -30,7 +31,7 @@ from causym.regression.dasr.search import TIE, search
 from causym.regression.dasr.selection import Model, Rule
 from causym.regression.symbolic.estimator import _checked, _table, _target, _thread_pools
 
-MAX_STRINGS = 300_000
+MAX_STRINGS = 400_000
 
 
 class _Entry(NamedTuple):
@@ -47,7 +48,7 @@ class _EnumeratingRegressor(RegressorMixin, BaseEstimator):
 
     strata: Sequence[str] | str
     selection: str
-    features: Sequence[str] | str | None
+    features: Sequence[str] | str
     min_stratum_rows: int
     screening_rows: int
     seed: int
@@ -85,8 +86,8 @@ class _EnumeratingRegressor(RegressorMixin, BaseEstimator):
             raise InputError(f"fitting an equation needs at least 3 rows, not {len(table)}")
         return Cohort(table, features, _target(y, len(table)), splits, self.min_stratum_rows, self.seed)
 
-    def _choose(self, candidates: Sequence[Candidate], cohort: Cohort) -> list[_Entry]:
-        """Set the fitted attributes, and return the entries of the front."""
+    def _choose(self, candidates: Sequence[Candidate], cohort: Cohort) -> tuple[_Entry, list[_Entry]]:
+        """Set the fitted attributes, and return the chosen entry and the front."""
         rule = Rule(cohort, held_out=self.selection == "held_out")
         candidates = distinct(with_constants(candidates), normalise)
         with np.errstate(all="ignore"), _thread_pools().limit(limits=1, user_api="blas"):
@@ -99,14 +100,12 @@ class _EnumeratingRegressor(RegressorMixin, BaseEstimator):
             )
         lowest = min(entry.score for entry in entries)
         tied = [entry for entry in entries if entry.score <= lowest * (1 + 10 * TIE)]
-        self._chosen = min(
-            tied, key=lambda entry: (entry.size, len(entry.model.candidate.edits), entry.score)
-        )
-        front = _front(entries, self._chosen, rule.floor)
+        chosen = min(tied, key=lambda entry: (entry.size, len(entry.model.candidate.edits), entry.score))
+        front = _front(entries, chosen, rule.floor)
         self.feature_names_in_ = cohort.table.columns.to_numpy(dtype=object)
         self.n_features_in_ = cohort.table.shape[1]
         self.features_ = cohort.features
-        self.formula_ = self._chosen.formula
+        self.formula_ = chosen.formula
         self.front_ = pd.DataFrame([entry[:-1] for entry in front], columns=_Entry._fields[:-1])
         self.small_strata_ = {
             str(stratum.condition): len(stratum.rows)
@@ -114,7 +113,7 @@ class _EnumeratingRegressor(RegressorMixin, BaseEstimator):
             if cohort.splits and index not in cohort.large
         }
         self.details_: dict[str, Any] = {"candidates": len(candidates), "small_strata": self.small_strata_}
-        return front
+        return chosen, front
 
 
 class DASRRegressor(_EnumeratingRegressor):
@@ -175,11 +174,11 @@ class DASRRegressor(_EnumeratingRegressor):
             bases = [read_base(texts[0])]
         _refuse_too_many(count_strings(bases, cohort.features, self.edits), "shorten the bases, lower edits")
 
-        front = self._choose(neighbours(bases, cohort.features, self.edits), cohort)
+        winner, front = self._choose(neighbours(bases, cohort.features, self.edits), cohort)
         origins = [entry.model.candidate for entry in front]
         self.front_["base"] = [texts[origin.base] for origin in origins]
         self.front_["changes"] = ["; ".join(map(str, origin.edits)) for origin in origins]
-        chosen = self._chosen.model.candidate
+        chosen = winner.model.candidate
         self.base_, self.changes_ = texts[chosen.base], tuple(map(str, chosen.edits))
         self.details_ |= {"base": self.base_, "changes": list(self.changes_)}
         self.details_ |= _k_expressions(bases[chosen.base], chosen)
@@ -217,7 +216,7 @@ class DistilSRRegressor(_EnumeratingRegressor):
         table = _table(X)
         splits = Strata(_texts("strata", self.strata), table.columns)
         cohort = self._cohort(table, y, splits, [name for name in table if name not in splits.categories])
-        _refuse_too_many(5**self.head * (len(cohort.features) + 1) ** (self.head + 1), "lower head")
+        _refuse_too_many(count_short_trees(cohort.features, self.head), "lower head")
         self._choose(list(short_trees(cohort.features, self.head)), cohort)
         return self
 

@@ -19,10 +19,12 @@ from causym.regression.dasr.powers import spell_powers
 
 # What the default rule charges, in units of rows * log(error). The best of many tries looks better than it
 # is, even on rows left out, so each choice that the data make has to earn this much.
-EDIT_COST = 3.0
+EDIT_COST = 6.0
 CONSTANT_COST = 1.0
 SYMBOL_COST = 0.25
-DIFFERENCE_COST = 2.0
+DIFFERENCE_COST = 6.0
+# Whoever splits by a category expects its groups to differ in level, so that difference needs no proof.
+LEVEL_CREDIT = 2.0
 
 _ROUNDING = 1e-18  # of the target's mean square
 
@@ -39,6 +41,7 @@ class Model:
     rows: int  # on how many the losses were measured
     differences: int = 0  # how many more numbers were fitted than one set of constants has
     splits: frozenset[int] = frozenset()  # those across which some constant differs
+    levels: tuple[int, ...] = ()  # how many of the differences set the levels of each category
 
     @cached_property
     def symbols(self) -> int:
@@ -79,7 +82,8 @@ class Rule:
             EDIT_COST * len(model.candidate.edits)
             + CONSTANT_COST * len(model.curve.start)
             + SYMBOL_COST * model.symbols
-            + DIFFERENCE_COST * model.differences
+            + DIFFERENCE_COST * (model.differences - sum(model.levels))
+            - LEVEL_CREDIT * len(model.levels)
         )
         return max(model.expected_loss, self.floor) * math.exp(charge / len(self.cohort.target))
 

@@ -14,11 +14,10 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from causym.formula.functions import Array
-from causym.formula.tree import add, number, variable
-from causym.regression.dasr import selection
+from causym.formula.tree import Formula, add, number, variable
 from causym.regression.dasr.cohort import Cohort, Rows, Sample
 from causym.regression.dasr.curve import Curve, Effort, replace_constants
-from causym.regression.dasr.selection import Model, Rule
+from causym.regression.dasr.selection import DIFFERENCE_COST, Model, Rule
 
 _EFFORT = Effort(iterations=30, tolerance=1e-8)
 _MAX_DIFFERENCES = 40
@@ -33,16 +32,34 @@ class _Grouping(NamedTuple):
 
 
 def share_constants(pooled: Model, rule: Rule, sample: Sample) -> Model:
-    """Starting from one set of constants, let them differ across one split at a time while that pays."""
+    """Give each category its own level, and then let constants differ across one split at a time."""
+    cohort = rule.cohort
     model, design = pooled, [np.ones((len(sample.strata), 1))] * len(pooled.curve.start)
-    groupings = list(_groupings(rule.cohort))
+    groupings = list(_groupings(cohort))
+
+    def accept(proposed: Model, wider: Design) -> bool:
+        nonlocal model, design
+        refitted = _refit(proposed, wider, cohort, sample)
+        if pays := rule.score(refitted) < rule.score(model) and rule.admits(refitted):
+            model, design = refitted, wider
+        return pays
+
+    level = _level_constant(pooled, sample)
+    for splits, contrasts in groupings:
+        if len(splits) == 1 and isinstance(cohort.splits.splits[min(splits)], Formula):
+            wider = _widened(design, (level,), contrasts)
+            if added := wider[level].shape[1] - design[level].shape[1]:
+                accept(replace(model, splits=model.splits | splits, levels=(*model.levels, added)), wider)
     while step := _most_promising(model, design, groupings, sample):
-        design, splits = step
-        refitted = _refit(replace(model, splits=model.splits | splits), design, rule.cohort, sample)
-        if not (rule.score(refitted) < rule.score(model) and rule.admits(refitted)):
+        if not accept(replace(model, splits=model.splits | step[1]), step[0]):
             break
-        model = refitted
     return model
+
+
+def _level_constant(model: Model, sample: Sample) -> int:
+    """The constant that moves everyone's prediction most evenly: an offset, or else an overall factor."""
+    slopes = model.curve.linearise(model.constants[0], sample.pooled)[0]
+    return int(np.nan_to_num(slopes.mean(axis=1) ** 2 / (slopes**2).mean(axis=1)).argmax())
 
 
 def _groupings(cohort: Cohort) -> Iterator[_Grouping]:
@@ -70,24 +87,28 @@ def _most_promising(
     if not np.isfinite(products).all():
         return None
     error = products[:, count, count].sum()
-    # Both have the constants of the first stratum last: constant by constant, stratum by stratum.
+    # Laid out constant by constant, and within a constant stratum by stratum, as a design's blocks are.
     gram = np.einsum("sij,st->isjt", products[:, :count, :count], np.eye(len(products)))
     gram, pull = gram.reshape(count * len(products), -1), products[:, :count, count].T.ravel()
 
     best, best_gain = None, 0.0
     choices = dict.fromkeys([*((index,) for index in range(count)), tuple(range(count))])
     for grouping, chosen in product(groupings, choices):
-        wider = [_extended(m, grouping.contrasts) if at in chosen else m for at, m in enumerate(design)]
+        wider = _widened(design, chosen, grouping.contrasts)
         columns = block_diag(*wider)
         differences = columns.shape[1] - count
         if not model.differences < differences <= _MAX_DIFFERENCES:
             continue
         left = 1 - _explained(columns.T @ gram @ columns, columns.T @ pull) / max(error, 1e-300)
         # Fitting one more number lowers rows * log(error) by 2 more than it does on new rows.
-        charge = (2 + selection.DIFFERENCE_COST) * (differences - model.differences)
+        charge = (2 + DIFFERENCE_COST) * (differences - model.differences)
         if (gain := -model.rows * math.log(max(left, 1e-12)) - charge) > best_gain:
             best, best_gain = (wider, grouping.splits), gain
     return best
+
+
+def _widened(design: Design, constants: tuple[int, ...], contrasts: Array) -> Design:
+    return [_extended(matrix, contrasts) if at in constants else matrix for at, matrix in enumerate(design)]
 
 
 def _extended(matrix: Array, contrasts: Array) -> Array:
