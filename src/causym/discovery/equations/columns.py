@@ -14,6 +14,7 @@ MIN_ROWS = 10
 MAX_LEVELS = 60
 # A numeric column with no more values than this is predicted as a choice among them.
 _FEW_VALUES = 4
+_GRADES = 20
 # A logarithmic scale is offered if it brings a column this many nats per row closer to a Gaussian.
 _LOG_GAIN = 0.1
 _USER = "discovery by equations"
@@ -24,14 +25,32 @@ class Column:
     """`blocks` are the column's terms as a parent, and the last block is orthonormal.
 
     As a child it has either `levels`, or `targets`: its values on one or two scales, each with the nats
-    that the change of scale adds. `values` are those of a numeric column, divided by their spread.
+    that the change of scale adds to each row. A numeric column has its `values` divided by their spread, and
+    if many of them are tied, `grades` that group them in order.
     """
 
     name: str
     blocks: list[Floats]
-    values: Floats | None
-    levels: Indices | None
-    targets: list[tuple[Floats, float]]
+    values: Floats | None = None
+    levels: Indices | None = None
+    grades: Indices | None = None
+    targets: tuple[tuple[Floats, Floats], ...] = ()
+
+    @property
+    def rows(self) -> int:
+        return self.blocks[0].shape[1]
+
+    def take(self, rows: Indices) -> "Column":
+        """Some of the rows, with no more curves than they can support."""
+        terms = None if self.values is None else _knot_count(len(rows)) - 1
+        return Column(
+            self.name,
+            [block[:terms].take(rows, axis=1) for block in self.blocks],
+            None if self.values is None else self.values[rows],
+            None if self.levels is None else self.levels[rows],
+            None if self.grades is None else self.grades[rows],
+            tuple((target[rows], offsets[rows]) for target, offsets in self.targets),
+        )
 
 
 def complete_rows(table: pd.DataFrame) -> pd.DataFrame:
@@ -94,25 +113,35 @@ def _codes_and_numbers(name: str, series: pd.Series) -> tuple[Indices, Floats | 
 def _column(name: str, codes: Indices, numbers: Floats | None, rng: np.random.Generator) -> Column:
     indicators = codes == np.arange(min(codes.max(), MAX_LEVELS))[:, None]
     if numbers is None:
-        return Column(name, [_orthonormal(indicators.astype(float))], None, codes, [])
+        return Column(name, [_orthonormal(indicators.astype(float))], levels=codes)
     # Pointing every column the same way makes the result the same on a reversed scale.
     linear = standardised(numbers)
     skew = round(float(np.mean(linear**3)), 6)
     if (skew or linear[np.abs(linear) > 1e-6][0]) < 0:
         linear, codes = -linear, codes.max() - codes
     values = numbers / numbers.std()
+    grades = _grades(codes)
     if codes.max() < _FEW_VALUES:
         powers = linear ** np.arange(1, codes.max() + 1)[:, None]
-        return Column(name, [_orthonormal(powers)], values, codes, [])
+        return Column(name, [_orthonormal(powers)], values, codes, grades)
     untied = _untied(linear, codes, rng)
-    targets = [(untied, 0.0)]
+    plain = (untied, np.zeros(len(untied)))
     shift = _log_shift(untied)
     if shift is None:
-        return Column(name, [_curves(linear)], values, None, targets)
+        return Column(name, [_curves(linear)], values, None, grades, (plain,))
     logged = np.log(untied - untied.min() + shift)
-    targets.append((standardised(logged), float(logged.sum() + len(logged) * np.log(logged.std()))))
+    on_logs = (standardised(logged), logged + np.log(logged.std()))
     curves = _curves(standardised(np.log(linear - linear.min() + shift)))
-    return Column(name, [linear[None], curves], values, None, targets)
+    return Column(name, [linear[None], curves], values, None, grades, (plain, on_logs))
+
+
+def _grades(codes: Indices) -> Indices | None:
+    counts = np.bincount(codes)
+    if len(counts) == 2 or counts.max() < max(2, len(codes) / _GRADES):
+        return None
+    if len(counts) <= _GRADES:
+        return codes
+    return (_GRADES * (np.cumsum(counts) - counts / 2) / len(codes)).astype(np.int64)[codes]
 
 
 def _untied(linear: Floats, codes: Indices, rng: np.random.Generator) -> Floats:
@@ -139,9 +168,13 @@ def _log_shift(values: Floats) -> float | None:
     return float(shifts[gains.argmax()]) if gains.max() > _LOG_GAIN else None
 
 
+def _knot_count(rows: int) -> int:
+    return min(round(2.2 * rows**0.25), 18)
+
+
 def _curves(linear: Floats) -> Floats:
     """The line, then natural cubic splines that oscillate ever faster."""
-    count = int(np.clip(round(2.2 * len(linear) ** 0.25), 4, 20))
+    count = _knot_count(len(linear))
     knots = np.quantile(linear, np.linspace(0.005, 0.995, count))
     if knots[-1] - knots[0] < 1e-6:
         return linear[None]

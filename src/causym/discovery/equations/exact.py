@@ -13,7 +13,7 @@ import pandas as pd
 
 from causym.discovery.equations.columns import Column
 from causym.discovery.equations.orders import ancestors
-from causym.discovery.equations.parents import Families, Family, mask_of, members
+from causym.discovery.equations.parents import Families, mask_of, members
 from causym.regression.symbolic import SymbolicRegressor
 
 # Shares of a column's variance. Less than the first is no noise; less than the second may be a misfit of curves.
@@ -22,41 +22,43 @@ _NEARLY = 0.02
 _FORMULA_ROWS = 200
 _FORMULA_INPUTS = 6
 _FORMULA_EFFORT = 0.1
-_FORMULA_MISSES = 6
+_FORMULA_MISSES = 3
 _DEPENDENCE_TERMS = 3
 _MAX_PAIRS = 500
+# Nats for each factor of e in the misfit, so that the simpler way to write a relation wins a close call.
+_MISFIT_PRICE = 0.5
 
 
 class ExactRelations:
     """`solutions[column]` holds the sets of columns that it is known to be a function of."""
 
-    def __init__(self, families: Families) -> None:
-        self._families, self._columns = families, families.columns
+    def __init__(self, families: Families, scout: Families) -> None:
+        """`scout` looks for relations in some of the rows, and `families` confirms them in all."""
+        self._families, self._scout, self._columns = families, scout, families.columns
         self._misses = 0
-        self._inputs: dict[tuple[int, int], int] = {}
         self.solutions: list[set[int]] = [set() for _ in self._columns]
         numeric = mask_of(index for index, column in enumerate(self._columns) if column.values is not None)
-        fits = {child: families.best(child, numeric) for child in members(numeric)}
-        for child in sorted(fits, key=lambda child: round(math.log(fits[child].unexplained + 1e-10), 3)):
-            self._record(child, fits[child])
-        # Where relations overlap, the first found need not be the shortest.
-        for child, solutions in enumerate(self.solutions):
-            for left_out in {member for inputs in solutions for member in members(inputs)}:
-                other = families.best(child, numeric ^ 1 << left_out)
-                if other.unexplained < _EXACT:
-                    self._record(child, other)
+        close: dict[int, list[tuple[float, int]]] = {}
+        for child in members(numeric):
+            if (fit := scout.best(child, numeric)).unexplained < _NEARLY:
+                # Where relations overlap, the first found need not be the simplest.
+                others = (scout.best(child, numeric ^ 1 << parent) for parent in members(fit.parents))
+                for inputs in (each.parents for each in (fit, *others) if each.unexplained < _NEARLY):
+                    close.setdefault(inputs | 1 << child, []).append((self._misfit(child, inputs), child))
+        for _, (_, child), relation in sorted(
+            (key.bit_count(), min(fits), key) for key, fits in close.items()
+        ):
+            self._record(child, relation ^ 1 << child)
 
     def solve(self, allowed: Sequence[int], required: Sequence[int]) -> dict[int, int]:
         """The parents of as many solved columns as can be, without a cycle."""
-        options = [
-            (child, inputs)
-            for child, solutions in enumerate(self.solutions)
-            for inputs in sorted(solutions, key=lambda inputs: (inputs.bit_count(), inputs))
-            if not inputs & ~allowed[child]
-        ]
+        known = ((child, inputs) for child, solutions in enumerate(self.solutions) for inputs in solutions)
+        options = sorted(
+            (each for each in known if not each[1] & ~allowed[each[0]]), key=self._simplest_first
+        )
         # Only the columns of relations need be independent: any other may be their effect.
         related = {member for child, inputs in options for member in members(inputs | 1 << child)}
-        dependence = _dependence(self._columns)
+        dependence = _dependence(self._scout.columns)
 
         def adopt(preferred: list[tuple[int, int]]) -> dict[int, int]:
             solved: dict[int, int] = {}
@@ -69,8 +71,11 @@ class ExactRelations:
 
         def rank(solved: dict[int, int]) -> tuple[int, float]:
             free = sorted(related - solved.keys())
-            arrows = sum(inputs.bit_count() for inputs in solved.values())
-            return -len(solved), round(dependence[np.ix_(free, free)].sum() / 2 + arrows, 3)
+            length = sum(
+                inputs.bit_count() + _MISFIT_PRICE * self._misfit(child, inputs)
+                for child, inputs in solved.items()
+            )
+            return -len(solved), round(dependence[np.ix_(free, free)].sum() / 2 + length, 3)
 
         best = adopt(options)
         # Putting two solutions first at once gets past a relation that overlaps another.
@@ -83,31 +88,51 @@ class ExactRelations:
                 return best
             best = better
 
-    def _record(self, child: int, family: Family) -> None:
+    def _simplest_first(self, relation: tuple[int, int]) -> tuple[int, float, tuple[int, int]]:
+        return relation[1].bit_count(), self._misfit(*relation), relation
+
+    def _misfit(self, child: int, inputs: int) -> float:
+        return round(math.log(max(self._scout.family(child, inputs).unexplained / _EXACT, 1)), 3)
+
+    def _follows(self, child: int, inputs: int) -> bool:
+        """Whether the relations known so far determine the child from these inputs."""
+        while not inputs >> child & 1:
+            known = (any(not each & ~inputs for each in solutions) for solutions in self.solutions)
+            if not (new := mask_of(column for column, follows in enumerate(known) if follows) & ~inputs):
+                return False
+            inputs |= new
+        return True
+
+    def _record(self, child: int, parents: int) -> None:
         """Note the relation, if it is exact, as solved for each column that it can be solved for."""
-        if any(not known & ~family.parents for known in self.solutions[child]):
+        if any(not known & ~parents for known in self.solutions[child]):
             return
-        if inputs := self._exact_inputs(child, family):
+        if inputs := self._exact_inputs(child, parents):
             self.solutions[child].add(inputs)
             for other in members(inputs):
                 rest = (inputs | 1 << child) ^ 1 << other
-                if self._exact_inputs(other, self._families.family(other, rest)) == rest:
+                if self._scout.family(other, rest).unexplained < _NEARLY:
                     self.solutions[other].add(rest)
 
-    def _exact_inputs(self, child: int, family: Family) -> int:
+    def _exact_inputs(self, child: int, parents: int) -> int:
         """The parents that an exact equation needs, or none if there is no such equation."""
-        if family.unexplained < _EXACT:
-            for parent in members(family.parents):
-                smaller = self._families.family(child, family.parents ^ 1 << parent)
-                if smaller.unexplained < _EXACT:
-                    return self._exact_inputs(child, smaller)
-            return family.parents
-        if family.unexplained > _NEARLY or family.parents.bit_count() > _FORMULA_INPUTS:
+        if self._is_exact(child, parents):
+            for parent in members(parents):
+                if self._is_exact(child, parents ^ 1 << parent):
+                    parents ^= 1 << parent
+            return parents
+        if (
+            parents.bit_count() > _FORMULA_INPUTS
+            or self._misses == _FORMULA_MISSES
+            or self._follows(child, parents)
+        ):
             return 0
-        if (child, family.parents) not in self._inputs and self._misses < _FORMULA_MISSES:
-            inputs = self._inputs[child, family.parents] = self._formula_inputs(child, family.parents)
-            self._misses += not inputs
-        return self._inputs.get((child, family.parents), 0)
+        inputs = self._formula_inputs(child, parents)
+        self._misses += not inputs
+        return inputs
+
+    def _is_exact(self, child: int, inputs: int) -> bool:
+        return all(fits.family(child, inputs).unexplained < _EXACT for fits in (self._scout, self._families))
 
     def _formula_inputs(self, child: int, parents: int) -> int:
         table = pd.DataFrame(

@@ -34,10 +34,13 @@ def random_order(parents: Sequence[int], rng: np.random.Generator) -> list[int]:
 
 
 class OrderSearch:
-    """Local search from a given order. A column stops moving once it has lost `patience` nats."""
+    """Local search from a given order, until nothing helps or the work allowed is `spent`.
 
-    def __init__(self, choose: Choose, order: list[int], patience: float = math.inf) -> None:
-        self._choose, self._patience = choose, patience
+    A column stops on its way to another place once it has lost `patience` nats.
+    """
+
+    def __init__(self, choose: Choose, order: list[int], patience: float, spent: Callable[[], bool]) -> None:
+        self._choose, self._patience, self._spent = choose, patience, spent
         self.order = order
         self.cost = self._cost_of(order)
 
@@ -49,18 +52,21 @@ class OrderSearch:
             before |= 1 << node
         return parents
 
-    def improve(self, rng: np.random.Generator, spent: Callable[[], bool]) -> None:
-        """Descend, then turn each arrow in turn and descend from there, until nothing helps or work is `spent`."""
+    def improve(self, rng: np.random.Generator, first: Sequence[int] = ()) -> None:
+        """Descend, starting with some columns. Then turn each arrow in turn and descend from there."""
+        self._descend(first)
         self._descend(range(len(self.order)))
         tried: set[tuple[int, int]] = set()
-        while not spent():
+        while not self._spent():
             parents = self.parents
             arrows = [(parent, child) for child, mask in enumerate(parents) for parent in members(mask)]
             if not (untried := [arrow for arrow in arrows if arrow not in tried]):
                 return
             parent, child = untried[rng.integers(len(untried))]
             tried.add((parent, child))
-            trial = OrderSearch(self._choose, _turned(parents, parent, child, rng), self._patience)
+            trial = OrderSearch(
+                self._choose, _turned(parents, parent, child, rng), self._patience, self._spent
+            )
             if trial.cost < math.inf:
                 changed = [node for node, mask in enumerate(trial.parents) if mask != parents[node]]
                 near = {member for node in changed for member in members(parents[node] | 1 << node)}
@@ -79,7 +85,7 @@ class OrderSearch:
         return cost
 
     def _descend(self, nodes: Sequence[int]) -> None:
-        while sum(self._move(node) for node in nodes):
+        while sum(self._move(node) for node in nodes if not self._spent()):
             pass
 
     def _move(self, node: int) -> bool:

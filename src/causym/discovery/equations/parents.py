@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from causym.discovery.equations.columns import Column
-from causym.discovery.equations.mechanisms import Mechanism, fit_mechanism
+from causym.discovery.equations.equation import Mechanism
+from causym.discovery.equations.mechanisms import fit_mechanism
 
 MAX_PARENTS = 12
 _SCREENED_TERMS = 6
@@ -17,6 +18,7 @@ _CHANCE = 1.5
 _MISSES = 2
 # A parent with a larger t statistic squared is not tried for removal.
 _SURE = 60.0
+_OVERHEAD_ROWS = 700
 TIE = 1e-4
 
 
@@ -41,11 +43,12 @@ class Family(NamedTuple):
 
 
 class Families:
-    """Fits each family once."""
+    """Fits each family once. `work` grows with the arithmetic done, so that no result depends on a clock."""
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
-        self.rows = columns[0].blocks[0].shape[1]
+        self.rows = columns[0].rows
+        self.work = 0.0
         # With more columns, more of them fit by chance.
         self._arrow_price = 1 + math.log(len(columns))
         self._fitted: dict[tuple[int, int], Family] = {}
@@ -59,14 +62,11 @@ class Families:
         self._terms = terms.astype(np.float32)
         self._lines = self._terms[self._bounds[:-1]]
 
-    @property
-    def fits(self) -> int:
-        return len(self._fitted)
-
     def family(self, child: int, parents: int) -> Family:
         if (known := self._fitted.get((child, parents))) is None:
             listed = list(members(parents))
             mechanism = fit_mechanism(self.columns[child], [self.columns[parent] for parent in listed])
+            self.work += (self.rows + _OVERHEAD_ROWS) * (1 + len(listed)) ** 1.3
             doubtful = sorted(zip(mechanism.strengths.round(3).tolist(), listed, strict=True))
             known = self._fitted[child, parents] = Family(
                 float(mechanism.cost) + self._arrow_price * len(listed),

@@ -15,7 +15,10 @@ from causym.graph.knowledge import Knowledge
 
 # Nats per row that a column may lose on its way to a better place in the order.
 _PATIENCE = 0.3
-_FITS_PER_COLUMN = 120
+# The order is first sought on this many rows, and then checked on all.
+_SCOUTED_ROWS = 1500
+# In the units of `Families.work`, per column and per square root of the rows.
+_WORK = 25_000
 # A direction is undetermined unless the other costs this many nats more.
 _MARGIN = 2.0
 _MAX_RIVALS = 200
@@ -35,14 +38,17 @@ class Search:
             mask_of(index for index, parent in enumerate(names) if (parent, child) in knowledge.required)
             for child in names
         ]
-        self._exact = ExactRelations(self._families)
+        rng = np.random.default_rng(seed)
+        scout, rows = self._families, self._families.rows
+        if rows > _SCOUTED_ROWS:
+            scouted = np.sort(rng.choice(rows, _SCOUTED_ROWS, replace=False))
+            scout = Families([column.take(scouted) for column in columns])
+        self._exact = ExactRelations(self._families, scout)
         self._solved = self._exact.solve(self._allowed, self._known)
         self._required = [self._solved.get(child, known) for child, known in enumerate(self._known)]
-        rng = np.random.default_rng(seed)
-        start = random_order(self._greedy_parents(), rng)
-        search = OrderSearch(cache(self._choose), start, _PATIENCE * self._families.rows)
-        search.improve(rng, spent=lambda: self._families.fits > _FITS_PER_COLUMN * len(columns))
-        self.parents = search.parents
+        self.parents = self._improved(scout, self._greedy_parents(scout), rng)
+        if scout is not self._families:
+            self.parents = self._improved(self._families, self.parents, rng)
 
     def undetermined(self) -> set[tuple[int, int]]:
         """The arrows that point the other way in a Markov-equivalent DAG of about the same cost."""
@@ -57,15 +63,25 @@ class Search:
             and self._allowed[parent] >> child & 1
         }
 
-    def _choose(self, child: int, before: int) -> Family:
-        required = self._required[child]
-        if required & ~before:
-            return Family(math.inf, required)
-        if child in self._solved:
-            return Family(0.0, required)
-        return self._families.best(child, before & self._allowed[child], required)
+    def _improved(self, families: Families, parents: list[int], rng: np.random.Generator) -> list[int]:
+        @cache
+        def choose(child: int, before: int) -> Family:
+            required = self._required[child]
+            if required & ~before:
+                return Family(math.inf, required)
+            if child in self._solved:
+                return Family(0.0, required)
+            return families.best(child, before & self._allowed[child], required)
 
-    def _greedy_parents(self) -> list[int]:
+        limit = families.work + _WORK * len(parents) * math.sqrt(families.rows)
+        patience = _PATIENCE * min(families.rows, _SCOUTED_ROWS)
+        search = OrderSearch(choose, random_order(parents, rng), patience, lambda: families.work > limit)
+        # The ends of arrows that this start did not have are the likeliest to be out of place.
+        new = [(child, mask & ~parents[child]) for child, mask in enumerate(search.parents)]
+        search.improve(rng, sorted({end for child, mask in new if mask for end in (child, *members(mask))}))
+        return search.parents
+
+    def _greedy_parents(self, families: Families) -> list[int]:
         """Add the arrow that saves most, for as long as one saves anything without closing a cycle."""
         parents = list(self._required)
         growing = [child for child in range(len(parents)) if child not in self._solved]
@@ -74,8 +90,8 @@ class Search:
             savings = []
             for child in growing:
                 below = mask_of(node for node, mask in enumerate(above) if mask >> child & 1)
-                current = self._families.family(child, parents[child])
-                if grown := self._families.grown(child, current, self._allowed[child] & ~below):
+                current = families.family(child, parents[child])
+                if grown := families.grown(child, current, self._allowed[child] & ~below):
                     savings.append((round(current.cost - grown.cost, 3), child, grown.parents))
             if not savings:
                 return parents
