@@ -1,6 +1,6 @@
 """Time DASR on simulated cohorts, beside the authors' method on a sample of its candidates.
 
-python benchmarks/dasr.py [--sample 6]
+python benchmarks/dasr.py [--sample 20]
 
 The baseline follows the paper and its code: candidates deduplicated only by sorting operands, one random
 start, SciPy's BFGS with finite differences on all rows, and a power that is a Python call for each element.
@@ -90,7 +90,7 @@ def authors_seconds(task: Task, sample: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sample", type=int, default=6, help="candidates on which to time the baseline")
+    parser.add_argument("--sample", type=int, default=20, help="candidates on which to time the baseline")
     sample = parser.parse_args().sample
     warm_up()
     print("CPU seconds on one thread; in brackets, with ten times the rows")
