@@ -211,8 +211,8 @@ methods:
     regressor_options: {selection: training}
     group: proposed
     published_as: DASR
-  dsr: {label: DSR, colour: "#0072b2", regressor: dsr, group: other_sr}
-  nggp: {label: NGGP, colour: "#56b4e9", regressor: nggp, group: other_sr}
+  dsr: {label: DSR, colour: "#0072b2", regressor: dsr, regressor_options: {samples: 40000}, group: other_sr}
+  nggp: {label: NGGP, colour: "#56b4e9", regressor: nggp, regressor_options: {samples: 40000}, group: other_sr}
   distilsr: {label: DistilSR, colour: "#7b3294", regressor: distilsr, group: other_sr}
   symbolic: {label: SymbolicRegressor, colour: "#000000", regressor: symbolic}
   linear: {label: LR, colour: "#009e73", regressor: linear, group: other_explainable_ml}
@@ -278,7 +278,7 @@ experiments:
     sizes: [500, 1000, 5000]
     iterations: 10
     methods:
-      [miic_sr, pc_sr, miic_glm, pc_glm, sr_no_graph, sr_true_graph, miic_sdg, cart, independent, uniform, floor]
+      [miic_sr, pc_sr, miic_glm, pc_glm, sr_true_graph, miic_sdg, cart, independent, uniform, floor]
     figures:
       figure_s5: {title: Figure S5, kind: distances}
 
@@ -286,7 +286,7 @@ experiments:
     datasets: [pv_faults]
     sizes: [500]
     iterations: 10
-    methods: [miic_sr, pc_sr, miic_glm, pc_glm, sr_no_graph, miic_sdg, cart, independent, uniform, floor]
+    methods: [miic_sr, pc_sr, miic_glm, pc_glm, miic_sdg, cart, independent, uniform, floor]
     figures:
       figure_s6: {title: Figure S6, kind: distances}
 

@@ -1,6 +1,5 @@
 """Our gradient methods against the real gCastle, at the same weights."""
 
-import os
 import subprocess
 from pathlib import Path
 
@@ -39,13 +38,12 @@ def given():
 
 
 @pytest.fixture(scope="module")
-def theirs(given, root, tmp_path_factory, unless_peers_are_required):
-    if not (python := os.environ.get("CAUSYM_GCASTLE_PYTHON")):
-        unless_peers_are_required("set CAUSYM_GCASTLE_PYTHON to an interpreter that has gCastle and torch")
+def theirs(given, root, tmp_path_factory, environment):
+    python = environment("gcastle").python
     folder = tmp_path_factory.mktemp("gcastle")
     np.savez(folder / "in.npz", **given)
     probe, adapter = Path(__file__).with_name("gcastle_probe.py"), root / "src/causym/discovery/gcastle.py"
-    subprocess.run([python, probe, adapter, folder / "in.npz", folder / "out.npz"], check=True, timeout=600)
+    subprocess.run([*python, probe, adapter, folder / "in.npz", folder / "out.npz"], check=True, timeout=600)
     return dict(np.load(folder / "out.npz"))
 
 

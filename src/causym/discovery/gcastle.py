@@ -5,6 +5,7 @@ changes torch's default type, the root logger and the global random generators.
 Each method returns (parent, child) pairs. A pair in both directions is an undirected edge.
 """
 
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,10 @@ def notears_nonlinear(table: pd.DataFrame, *, seed: int = 0, **options: Any) -> 
 
 def grandag(table: pd.DataFrame, *, seed: int = 0, **options: Any) -> Pairs:
     return learn(GraNDAG(input_dim=table.shape[1], random_seed=seed, **options), table, seed)
+
+
+def versions() -> str:
+    return f"gCastle {version('gcastle')}, torch {torch.__version__}"
 
 
 def learn(learner: Any, table: pd.DataFrame, seed: int) -> Pairs:

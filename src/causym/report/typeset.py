@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Affine2D
 
 from causym.formula import Formula
 from causym.formula.latex import name_to_latex
@@ -56,7 +57,8 @@ def draw_table(canvas: Canvas, table: Table, left: float = 0.0, height: float = 
         lines += group
         breaks.append(len(lines))
 
-    inches, pitch, right = canvas.dpi_scale_trans, table.pitch, left
+    inches = Affine2D().scale(*1 / canvas.get_size_inches()) + canvas.transFigure
+    pitch, right = table.pitch, left
     top = (height + pitch * len(lines)) / 2
     for column in zip(*lines, strict=True):
         texts = [
@@ -68,7 +70,8 @@ def draw_table(canvas: Canvas, table: Table, left: float = 0.0, height: float = 
         right += max(text.get_window_extent().width for text in texts) / canvas.dpi + 0.25
     for row in breaks:
         level = top - row * pitch
-        canvas.add_artist(Line2D([left, right], [level, level], transform=inches, color="#888888", lw=0.6))
+        rule = Line2D([left, right], [level, level], transform=inches, color="#888888", lw=0.6, clip_on=False)
+        canvas.add_artist(rule)
     if notes:
         words = plain("\n".join(textwrap.fill(note, int(14 * (right - left))) for note in notes))
         below = top - len(lines) * pitch - 0.1

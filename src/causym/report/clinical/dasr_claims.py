@@ -3,6 +3,7 @@
 The paper scores on the rows that it fits. Each comparison is judged that way, and again on held-out rows.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
@@ -77,7 +78,11 @@ def _diameter_equation(evidence: TaskEvidence) -> Verdict:
     outcome = evidence.outcome("paper", "dasr_paper")
     rmse, found = evidence.rmse(outcome), parse_equation(outcome.rows[0].get("equation", "0"))
     same = isinstance(found, Formula) and same_form(found, parse("age^0.48872 + 3.1074"))
-    return f"{found}, RMSE {rmse:.4f}", same
+    return f"{_short(found)}, RMSE {rmse:.4f}", same
+
+
+def _short(equation: object) -> str:
+    return re.sub(r"\d+\.\d+", lambda digits: f"{float(digits[0]):.5g}", str(equation))
 
 
 def _reaches(method: str, published: float, slack: float) -> Test:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 
 from causym.bench.clinical.tasks import TaskFigure
+from causym.formula.tree import number
 from causym.report.clinical.pareto import pareto_front
 from causym.report.clinical.results import COMPLEXITIES, GROUPS, Outcome, TaskResults
 from causym.report.style import MARKERS, MUTED, log_ticks, marker, plain
@@ -62,7 +63,7 @@ def agreement(canvas: Canvas, figure: TaskFigure, results: TaskResults) -> pd.Da
     groups = [group for group in GROUPS if any(each.group == group for each in results.outcomes.values())]
     groups = [group for group in groups if group != "other" or len(groups) < 5]
     grid, lines = _grid(canvas, results, len(groups), shared=True), []
-    unit = f" ({plain(figure.task.unit)})" if figure.task.unit else ""
+    unit = f"\n({plain(figure.task.unit)})" if figure.task.unit else ""
     for protocol, row in zip(results.protocols, grid, strict=True):
         for group, axes in zip(groups, row, strict=True):
             ranked = sorted(
@@ -75,6 +76,7 @@ def agreement(canvas: Canvas, figure: TaskFigure, results: TaskResults) -> pd.Da
             mean, spread = _bland_altman(axes, predictions, _look(results, ranked[0])["color"])
             axes.set_title(f"{PROTOCOL_NAMES[protocol]}. {GROUPS[group]}:\n{plain(ranked[0].label)}")
             axes.set(xlabel=f"Mean of predicted and measured{unit}", ylabel=f"Predicted − measured{unit}")
+            axes.label_outer()
             lines.append(
                 (protocol, group, ranked[0].label, mean, spread, mean - 1.96 * spread, mean + 1.96 * spread)
             )
@@ -97,7 +99,7 @@ def _bland_altman(axes: Axes, predictions: pd.DataFrame, colour: str) -> tuple[f
             "va": "bottom",
             "fontsize": "small",
         }
-        axes.text(0.99, level, f"{name}: {round(level, 10):.3g}", **place)
+        axes.text(0.99, level, f"{name}: ${number(round(level, 6)).to_latex(digits=3)}$", **place)
     return mean, spread
 
 
