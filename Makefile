@@ -38,5 +38,5 @@ test: lint smoke
 	$(BIN)/pytest --numprocesses auto -m "not peer"
 
 test-peers: .venv/installed-operon .venv/installed-dowhy
-	$(SNAKEMAKE) --configfile config/reference.yaml --sdm conda --config strict=true retry=true
+	$(SNAKEMAKE) --configfile config/reference.yaml --config build_envs=true strict=true retry=true
 	CAUSYM_REQUIRE_PEERS=1 $(BIN)/pytest --numprocesses auto -m peer

@@ -106,7 +106,7 @@ def test_a_missing_module_is_unavailable(methods):
 
 def test_an_unbuilt_environment_is_never_replaced_by_ours(methods, tmp_path):
     (tmp_path / "env.yaml").write_text("dependencies: [python]")
-    with pytest.raises(UnavailableError, match="--sdm conda"):
+    with pytest.raises(UnavailableError, match="build_envs=true"):
         Engine("discovery", f"{methods}:pairs", conda=str(tmp_path / "env.yaml"))
 
 

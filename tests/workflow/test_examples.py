@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+
 from causym.data.cohorts import gfr_cohort
 
 SMALL = "experiments: {symprod: {sizes: [100], iterations: 1, methods: [floor]}}"
@@ -48,7 +49,7 @@ def test_data_sets(examples):
 
 @pytest.mark.peer
 def test_r_and_conda(examples):
-    examples.snakemake("tables", "--sdm", "conda", "--configfile", "peers.yaml", "small.yaml")
+    examples.snakemake("tables", "--config", "build_envs=true", "--configfile", "peers.yaml", "small.yaml")
     assert list(examples.table("paper", "runs")["status"]) == ["ok"] * 4
     assert set(examples.table("paper", "edges")["method"]) == {"hill_climbing", "tabu", "elsewhere"}
 

@@ -15,6 +15,10 @@ properties:
     description: Run the cells that are not ok again.
     type: boolean
     default: false
+  build_envs:
+    description: Build the conda environments that are missing, as --sdm conda does.
+    type: boolean
+    default: false
   paper_engines:
     description: Run PySR and gCastle, as the paper did, wherever a method names causym's engine for the same job.
     type: boolean

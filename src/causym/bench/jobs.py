@@ -20,7 +20,7 @@ class Jobs:
 
     def __init__(self, plan: Plan, builds_environments: bool = False) -> None:
         self.plan = plan
-        self.builds_environments = builds_environments
+        self.builds_environments = builds_environments or plan.build_envs
         self.code = CodeVersions()
         self._attempts: dict[Path, int] = {}
         self._checksums: dict[tuple[str, str], list[str]] = {}

@@ -23,6 +23,7 @@ class Plan:
     name: str
     strict: bool
     retry: bool
+    build_envs: bool
     sinkhorn_rows: int
     datasets: dict[str, Dataset] = field(default_factory=dict)
     tasks: dict[str, Task] = field(default_factory=dict)
@@ -66,7 +67,9 @@ def make_plan(
     """The plan of the default config with a user's changes. Every mistake in them raises InputError here."""
     config = schema.merged(default, changes)
     schema.check(config, config_schema)
-    plan = Plan(config["name"], config["strict"], config["retry"], int(config["sinkhorn_rows"]))
+    plan = Plan(
+        config["name"], config["strict"], config["retry"], config["build_envs"], int(config["sinkhorn_rows"])
+    )
     for name, settings in config["datasets"].items():
         with located("datasets", name):
             plan.datasets[name] = read_dataset(name, settings)

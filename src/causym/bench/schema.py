@@ -42,7 +42,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def merged(default: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """`default` with `changes`, in which a null removes a key, and listed experiments are the only ones."""
     default, changes = _plain(default), _plain(changes)
-    for switch in ("strict", "retry", "paper_engines"):  # `--config retry=true` arrives as text
+    for switch in ("strict", "retry", "build_envs", "paper_engines"):  # `--config retry=true` arrives as text
         if str(changes.get(switch)).lower() in ("true", "false"):
             changes[switch] = str(changes[switch]).lower() == "true"
     if isinstance(listed := changes.get("experiments"), dict):

@@ -74,7 +74,7 @@ class Engine:
     def _remedy(self) -> str:
         if self._conda and Environment(Path(self._conda)).is_ready:
             return f"Add it to {self._conda}."
-        ways = [f"snakemake --sdm conda (which builds {self._conda})"] * bool(self._conda)
+        ways = [f"snakemake --config build_envs=true (which builds {self._conda})"] * bool(self._conda)
         ways += [self._entry.install] * bool(self._entry.install)
         return (
             f"Run: {', or: '.join(ways)}" if ways else "Install it with pip, or give the method a conda file."
