@@ -1,0 +1,1 @@
+"""Rows mode: the paper's protocol, on encrypted rows and encrypted constants."""
