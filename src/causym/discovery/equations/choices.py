@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, gammaln, logit
 
 from causym.discovery.equations.equation import Equation, Mechanism
 from causym.discovery.equations.terms import Indices
@@ -71,6 +71,30 @@ def fit_ordered(grades: Indices, equation: Equation) -> Mechanism:
         saved = best.cost - cost
         if saved > 0:
             best = Mechanism(cost, [low + high - 1], equation.strengths(selection))
+        if saved < 5 * _SETTLED:
+            break
+    return best
+
+
+def fit_counts(counts: Indices, equation: Equation) -> Mechanism:
+    """A negative binomial, which includes the Poisson, with the equation as the logarithm of its mean."""
+    design, log_mean = equation.design, np.log((counts + counts.mean() + 0.1) / 2)
+    possible, tally = np.arange(counts.max() + 1), np.bincount(counts)
+    mean, size = np.exp(log_mean), 1e4
+    best = Mechanism(math.inf, [], np.zeros(len(equation.parents)))
+    for _ in range(_STEPS):
+        weights = mean / (1 + mean / size)
+        selection = design.select(log_mean + counts / mean - 1, weights, known_scale=True)
+        log_mean = design.predict(selection).clip(-_MAX_ODDS, _MAX_ODDS)
+        mean = np.exp(log_mean)
+        size = 1 / max((np.square(counts - mean) - mean).sum() / (mean @ mean), 1e-4)
+        ways = tally @ (gammaln(possible + size) - gammaln(size) - gammaln(possible + 1))
+        likelihood = ways + counts @ (log_mean - math.log(size)) - (counts + size) @ np.log1p(mean / size)
+        # `level_cost` pays nothing for fitting the chance of each level, and this model fits none.
+        cost = selection.price - likelihood - np.count_nonzero(tally)
+        saved = best.cost - cost
+        if saved > 0:
+            best = Mechanism(cost, [(counts - mean) / (1 + mean / size)], equation.strengths(selection))
         if saved < 5 * _SETTLED:
             break
     return best

@@ -15,6 +15,7 @@ MAX_LEVELS = 60
 # A numeric column with no more values than this is predicted as a choice among them.
 _FEW_VALUES = 4
 _GRADES = 20
+_MAX_COUNT = 60
 # A logarithmic scale is offered if it brings a column this many nats per row closer to a Gaussian.
 _LOG_GAIN = 0.1
 _USER = "discovery by equations"
@@ -26,7 +27,7 @@ class Column:
 
     As a child it has either `levels`, or `targets`: its values on one or two scales, each with the nats
     that the change of scale adds to each row. A numeric column has its `values` divided by their spread, and
-    if many of them are tied, `grades` that group them in order.
+    if many of them are tied, `grades` that group them in order, and `counts` if they are evenly spaced.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Column:
     values: Floats | None = None
     levels: Indices | None = None
     grades: Indices | None = None
+    counts: Indices | None = None
     targets: tuple[tuple[Floats, Floats], ...] = ()
 
     @property
@@ -49,7 +51,8 @@ class Column:
             None if self.values is None else self.values[rows],
             None if self.levels is None else self.levels[rows],
             None if self.grades is None else self.grades[rows],
-            tuple((target[rows], offsets[rows]) for target, offsets in self.targets),
+            None if self.counts is None else self.counts[rows],
+            targets=tuple((target[rows], offsets[rows]) for target, offsets in self.targets),
         )
 
 
@@ -120,19 +123,19 @@ def _column(name: str, codes: Indices, numbers: Floats | None, rng: np.random.Ge
     if (skew or linear[np.abs(linear) > 1e-6][0]) < 0:
         linear, codes = -linear, codes.max() - codes
     values = numbers / numbers.std()
-    grades = _grades(codes)
+    grades, counts = _grades(codes), _counts(linear, codes)
     if codes.max() < _FEW_VALUES:
         powers = linear ** np.arange(1, codes.max() + 1)[:, None]
-        return Column(name, [_orthonormal(powers)], values, codes, grades)
+        return Column(name, [_orthonormal(powers)], values, codes, grades, counts)
     untied = _untied(linear, codes, rng)
     plain = (untied, np.zeros(len(untied)))
     shift = _log_shift(untied)
     if shift is None:
-        return Column(name, [_curves(linear)], values, None, grades, (plain,))
+        return Column(name, [_curves(linear)], values, None, grades, counts, (plain,))
     logged = np.log(untied - untied.min() + shift)
     on_logs = (standardised(logged), logged + np.log(logged.std()))
     curves = _curves(standardised(np.log(linear - linear.min() + shift)))
-    return Column(name, [linear[None], curves], values, None, grades, (plain, on_logs))
+    return Column(name, [linear[None], curves], values, None, grades, counts, (plain, on_logs))
 
 
 def _grades(codes: Indices) -> Indices | None:
@@ -142,6 +145,16 @@ def _grades(codes: Indices) -> Indices | None:
     if len(counts) <= _GRADES:
         return codes
     return (_GRADES * (np.cumsum(counts) - counts / 2) / len(codes)).astype(np.int64)[codes]
+
+
+def _counts(linear: Floats, codes: Indices) -> Indices | None:
+    """Steps from the least value, if the values are a few whole steps apart."""
+    if not 2 <= codes.max() < min(_MAX_COUNT, len(codes) / 4):
+        return None
+    values = np.bincount(codes, linear) / np.bincount(codes)
+    steps = (values - values[0]) / np.diff(values).min()
+    whole = steps[-1] < 4 * _MAX_COUNT and np.abs(steps - steps.round()).max() < 1e-3
+    return steps.round().astype(np.int64)[codes] if whole else None
 
 
 def _untied(linear: Floats, codes: Indices, rng: np.random.Generator) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causym.discovery.equations.choices import fit_ordered, fit_unordered, level_cost
+from causym.discovery.equations.choices import fit_counts, fit_ordered, fit_unordered, level_cost
 from causym.discovery.equations.columns import Column, standardised
 from causym.discovery.equations.density import noise_cost
 from causym.discovery.equations.equation import EXTRA_PRICE, Equation, Mechanism
@@ -26,13 +26,13 @@ def fit_mechanism(child: Column, parents: Sequence[Column]) -> Mechanism:
     mechanism = (
         _fit_numbers(child, equation) if child.levels is None else fit_unordered(child.levels, equation)
     )
-    if child.grades is None or not parents:
-        return mechanism
-    # Within a grade the parents say nothing, so that part costs what it does without them.
-    ordered = fit_ordered(child.grades, equation)
-    cost = ordered.cost - level_cost(child.grades) + fit_mechanism(child, ()).cost
-    if cost < mechanism.cost:
-        return ordered._replace(cost=cost, unexplained=mechanism.unexplained)
+    for levels, fit in ((child.grades, fit_ordered), (child.counts, fit_counts)):
+        if parents and levels is not None:
+            # Within a level the parents say nothing, so that part costs what it does without them.
+            rival = fit(levels, equation)
+            cost = rival.cost - level_cost(levels) + fit_mechanism(child, ()).cost
+            if cost < mechanism.cost:
+                mechanism = rival._replace(cost=cost, unexplained=mechanism.unexplained)
     return mechanism
 
 

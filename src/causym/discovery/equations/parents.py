@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,11 @@ _CHANCE = 1.5
 _MISSES = 2
 # A parent with a larger t statistic squared is not tried for removal.
 _SURE = 60.0
+# A column this correlated with a parent is tried in its place.
+_ALIKE = 0.95
+_FEW_ROWS = 100
+_TRUSTED_ROWS = 2000
+# A fit's fixed cost in time is about that of this many rows.
 _OVERHEAD_ROWS = 700
 TIE = 1e-4
 
@@ -49,8 +55,10 @@ class Families:
         self.columns = columns
         self.rows = columns[0].rows
         self.work = 0.0
-        # With more columns, more of them fit by chance.
-        self._arrow_price = 1 + math.log(len(columns))
+        # No model is quite right, and its misfit grows with the rows as evidence does.
+        self.caution = max(1.0, self.rows / _TRUSTED_ROWS)
+        # With more columns, more of them fit by chance, and so does the shape of the noise in few rows.
+        self._arrow_price = self.caution * (1 + math.log(len(columns))) + _FEW_ROWS / self.rows
         self._fitted: dict[tuple[int, int], Family] = {}
         screened = [
             np.concatenate(column.blocks)[: None if column.values is None else _SCREENED_TERMS]
@@ -61,6 +69,8 @@ class Families:
         self._gram = terms @ terms.T
         self._terms = terms.astype(np.float32)
         self._lines = self._terms[self._bounds[:-1]]
+        correlations = self._gram[np.ix_(self._bounds[:-1], self._bounds[:-1])]
+        self._alike = [mask_of(np.flatnonzero(np.abs(row) > _ALIKE).tolist()) for row in correlations]
 
     def family(self, child: int, parents: int) -> Family:
         if (known := self._fitted.get((child, parents))) is None:
@@ -72,19 +82,19 @@ class Families:
                 float(mechanism.cost) + self._arrow_price * len(listed),
                 parents,
                 self._promising(child, listed, mechanism),
-                tuple(parent for strength, parent in doubtful if strength < _SURE),
+                tuple(parent for strength, parent in doubtful if strength < _SURE * self.caution),
                 mechanism.unexplained,
             )
         return known
 
     def best(self, child: int, allowed: int, required: int = 0) -> Family:
-        """Add parents while that saves nats, then drop them likewise, and again until neither does."""
+        """Add parents while that saves nats, then drop or swap them likewise, and again until neither does."""
         current = self.family(child, required)
         while True:
             while better := self.grown(child, current, allowed):
                 current = better
             grown = current
-            while better := self._shrunk(child, current, required):
+            while better := self._revised(child, current, allowed, required):
                 current = better
             if current is grown:
                 return current
@@ -102,13 +112,13 @@ class Families:
                     break
         return None
 
-    def _shrunk(self, child: int, current: Family, required: int) -> Family | None:
-        for parent in current.to_drop:
-            if not required >> parent & 1:
-                trial = self.family(child, current.parents ^ 1 << parent)
-                if trial.cost < current.cost - TIE:
-                    return trial
-        return None
+    def _revised(self, child: int, current: Family, allowed: int, required: int) -> Family | None:
+        changes = [1 << parent for parent in current.to_drop]
+        for parent in members(current.parents):
+            stand_ins = self._alike[parent] & allowed & ~(current.parents | 1 << child)
+            changes += [1 << parent | 1 << other for other in islice(members(stand_ins), _MISSES)]
+        trials = (self.family(child, current.parents ^ change) for change in changes if not change & required)
+        return next((trial for trial in trials if trial.cost < current.cost - TIE), None)
 
     def _promising(self, child: int, parents: list[int], mechanism: Mechanism) -> tuple[int, ...]:
         """Score tests of every other column: on its own, and times each parent."""

@@ -18,7 +18,7 @@ _PATIENCE = 0.3
 # The order is first sought on this many rows, and then checked on all.
 _SCOUTED_ROWS = 1500
 # In the units of `Families.work`, per column and per square root of the rows.
-_WORK = 25_000
+_WORK = 18_000
 # A direction is undetermined unless the other costs this many nats more.
 _MARGIN = 2.0
 _MAX_RIVALS = 200
@@ -118,7 +118,7 @@ class Search:
             for node in (parent, child):
                 excess += self._families.family(node, rival[node]).cost
                 excess -= self._families.family(node, parents[node]).cost
-            if excess < _MARGIN and tuple(rival) not in seen:
+            if excess < _MARGIN * self._families.caution and tuple(rival) not in seen:
                 seen.add(tuple(rival))
                 turned.add((parent, child))
                 queue.extend(
