@@ -45,12 +45,13 @@ def fit_spread(inputs: Mapping[str, np.ndarray], mean: np.ndarray, residuals: np
     """
     typical = np.abs(residuals).mean()
     sizes = np.abs(residuals) / typical
-    terms: dict[Formula | None, np.ndarray] = {None: np.abs(mean)}
+    terms: dict[Formula | None, np.ndarray] = {}
     for name, values in inputs.items():
         terms[variable(name)] = values
         centre = float(np.median(values))
         distance = apply("abs", variable(name) - _short(centre, 6) if centre else variable(name))
         terms[distance] = distance.evaluate(inputs)
+    terms[None] = np.abs(mean)
     terms = {term: values for term, values in terms.items() if values.std() > 1e-9 * np.abs(values).max()}
 
     chosen: list[Formula | None] = []

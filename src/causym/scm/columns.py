@@ -23,7 +23,10 @@ LEVEL_DTYPES = ("str", "string", "object", "category", ORDERED)
 
 @dataclass(frozen=True)
 class Column:
-    """A category has `levels`. A number stays within `bounds`, and was seen within `observed`."""
+    """A category has `levels`. A number stays within `bounds`, and was seen within `observed`.
+
+    Its equation goes on as a straight line beyond the observed range of each parent in `straight_beyond`.
+    """
 
     name: str
     dtype: str = "float64"
@@ -31,6 +34,7 @@ class Column:
     whole: bool = False
     bounds: tuple[float, float] = (-math.inf, math.inf)
     observed: tuple[float, float] = (-math.inf, math.inf)
+    straight_beyond: tuple[str, ...] = ()
 
     @property
     def outcomes(self) -> tuple[Level, ...]:

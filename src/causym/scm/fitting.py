@@ -55,7 +55,7 @@ def fit(
     known, rough = read_laws(laws), read_laws(rough_laws)
     if both := sorted(known.keys() & rough.keys()):
         raise InputError(f"{both[0]!r} has both a law and a rough law")
-    data = screen(table, names_in(keep, knowledge, known | rough, table))
+    data = screen(table, names_in(keep, knowledge, known | rough, table, given))
     knowledge = with_laws(knowledge, known | rough, data)
     fitter = Fitter(data, regressor, seed, threads)
     if given is None:

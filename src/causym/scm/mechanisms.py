@@ -15,6 +15,7 @@ from causym.noise.spread import Spread, fit_spread
 from causym.regression.fitted import BlackBox, regress_with
 from causym.regression.symbolic import SymbolicRegressor
 from causym.scm.columns import Column, Values, Variables
+from causym.scm.extrapolation import slight_curves
 from causym.scm.logistic import fit_choice
 from causym.scm.model import Equation
 from causym.scm.screening import Screened
@@ -23,6 +24,8 @@ from causym.scm.selection import Regression, is_rounding
 MAX_STORED_VALUES = 2000
 _EFFORT = 0.3
 _RIVALS = 4
+_MEETINGS = 16
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,10 @@ class Fitter:
         if unused and isinstance(equation, Formula):
             needed = [each for names in unused for each in names[len(names) > 1 :]]
             equation = problem.rounded(problem.complete(equation, needed))
+        if isinstance(equation, Formula) and not self._engine:
+            ranges = {each: self._data.types[each].observed for each in groups}
+            slight = slight_curves(equation, problem.inputs, ranges, problem.loss(equation))
+            column = replace(column, straight_beyond=slight)
         mechanism = _with_noise(column, equation, problem)
         return mechanism if equation.variables or mechanism.spread else self.root(name)
 
@@ -134,16 +141,26 @@ def residual_noise(
 ) -> Empirical:
     """The scaled residuals, shifted so that the column keeps its mean once it is rounded and bounded."""
     residuals = (target - mean) / scale
-    reach = float(np.ptp(residuals))
+    # Each row meets the residuals of several others, spread evenly over their quantiles.
+    levels = (np.arange(len(mean)) * _GOLDEN + np.arange(_MEETINGS)[:, None] / _MEETINGS) % 1
+    tolerance = 0.005 * target.std()
+
+    def calibrated(noise: np.ndarray) -> tuple[np.ndarray, float]:
+        """The shifted noise, and the bias that is left."""
+        drawn = mean + scale * Empirical(noise).quantile(levels)
+        shift, step = 0.0, float(np.ptp(noise)) / 2
+        for _ in range(20):
+            bias = column.conform(drawn + scale * shift).mean() - target.mean()
+            if abs(bias) <= tolerance:
+                break
+            shift, step = shift - math.copysign(step, bias), step / 2
+        return noise + shift, abs(bias)
+
     if column.whole or column.bounds != (-math.inf, math.inf):
-        # Each row meets the residuals of several others, spread evenly over their quantiles.
-        steps = (np.arange(len(mean)) * (5**0.5 - 1) / 2 + np.arange(16)[:, None] / 16) % 1
-        drawn = mean + scale * Empirical(residuals).quantile(steps)
-        low, high = -reach, reach
-        if abs(column.conform(drawn).mean() - drawn.mean()) > 0.005 * target.std():
-            for _ in range(20):
-                shift = (low + high) / 2
-                too_high = column.conform(drawn + scale * shift).mean() > target.mean()
-                low, high = (low, shift) if too_high else (shift, high)
-        residuals = residuals + (low + high) / 2
+        shifted, bias = calibrated(residuals)
+        if column.whole and bias > tolerance and np.ptp(residuals):
+            # Equal residuals all round the other way at once, so no shift fits until they are blurred.
+            blurred = residuals + (levels[0] - 0.5) / scale
+            shifted, _ = calibrated(blurred * residuals.std() / blurred.std())
+        residuals = shifted
     return Empirical(residuals).thinned(MAX_STORED_VALUES)

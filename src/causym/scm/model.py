@@ -16,6 +16,7 @@ from causym.noise.distributions import Distribution
 from causym.noise.spread import Spread
 from causym.scm.choice import Choice
 from causym.scm.columns import Column, Values, Variables
+from causym.scm.extrapolation import evaluate_straightened
 from causym.scm.interventions import Do, Interventions
 
 if TYPE_CHECKING:
@@ -179,12 +180,16 @@ class SCM:
 
     def moments(self, column: str, values: Values) -> tuple[np.ndarray, np.ndarray | float]:
         """The value of a column's equation, and the factor on its noise."""
-        inputs = self.inputs(column, values)
-        mean = self.equations[column].evaluate(inputs)
+        inputs, equation = self.inputs(column, values), self.equations[column]
+        ranges = {name: self.types[name].observed for name in self.types[column].straight_beyond}
+        if ranges and isinstance(equation, Formula):
+            mean = evaluate_straightened(equation, inputs, ranges)
+        else:
+            mean = equation.evaluate(inputs)
         if not np.isfinite(mean).all():
             # Noise can carry a parent out of a fitted formula's domain; the edge of the data is inside it.
             edge = {name: values[name].clip(*self.types[name].observed) for name in self._parents[column]}
-            mean = np.where(np.isfinite(mean), mean, self.equations[column].evaluate(inputs | edge))
+            mean = np.where(np.isfinite(mean), mean, equation.evaluate(inputs | edge))
         return mean, self.spreads[column].evaluate(inputs, mean) if column in self.spreads else 1.0
 
     def residuals(self, column: str, values: Values) -> np.ndarray:
@@ -235,7 +240,9 @@ class SCM:
         if isinstance(equation, Choice):
             return str(equation)
         spread = f"*{self.spreads[column]}" if column in self.spreads else ""
-        return f"{column} = {equation}{' + noise' * (column in self.noise)}{spread}"
+        straight = ", ".join(self.types[column].straight_beyond)
+        note = f"  [straight beyond the observed range of {straight}]" if straight else ""
+        return f"{column} = {equation}{' + noise' * (column in self.noise)}{spread}{note}"
 
     def __str__(self) -> str:
         return "\n".join(map(self.describe, self.order))

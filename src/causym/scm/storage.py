@@ -36,7 +36,8 @@ _MODEL_FIELDS = (
     "columns",
 )
 _COLUMN_FIELDS = (
-    "name", "dtype", "levels", "whole", "bounds", "observed", "equation", "log_odds", "spread", "noise",
+    "name", "dtype", "levels", "whole", "bounds", "observed",
+    "equation", "straight_beyond", "log_odds", "spread", "noise",
 )  # fmt: skip
 _KINDS = {str: "text", list: "a list", dict: "an object", bool: "true or false", int: "a whole number"}
 
@@ -93,6 +94,8 @@ def _written(model: SCM, name: str) -> dict[str, Any]:
         }
     elif formulas := model.formulas(name):
         fields["equation"] = str(formulas[0][1])
+    if column.straight_beyond:
+        fields["straight_beyond"] = column.straight_beyond
     if spread := model.spreads.get(name):
         fields["spread"] = {"formula": str(spread.formula), "growth": spread.growth, "floor": spread.floor}
     if name in model.noise:
@@ -129,6 +132,7 @@ def _model(document: Any) -> SCM:
         raise InputError(f"it must have 1 to {MAX_COLUMNS:,} columns, not {len(entries):,}")
     columns = list(map(_column, entries))
     names = Variables(columns).names
+    ranged = {each.name: each for each in columns if 0 < each.observed[1] - each.observed[0] < math.inf}
     equations, noise, spreads = {}, {}, {}
     for column, entry in zip(columns, entries, strict=True):
         try:
@@ -136,6 +140,9 @@ def _model(document: Any) -> SCM:
                 equations[column.name] = equation
             if "noise" in entry or equation is None:
                 noise[column.name] = _noise(_of(dict, entry.get("noise"), "noise"), column)
+            for parent in column.straight_beyond:
+                if _name(parent, ranged) not in getattr(equation, "variables", ()):
+                    raise InputError(f"straight_beyond lists {parent!r}, which the equation does not use")
             if "spread" in entry:
                 spreads[column.name] = _spread(entry["spread"], names)
         except InputError as error:
@@ -181,7 +188,9 @@ def _column(entry: Any) -> Column:
     bounds, observed = (
         _range(entry.get(key, [None, None]), f"{key} of {name!r}") for key in ("bounds", "observed")
     )
-    return Column(name, dtype, (), _of(bool, entry.get("whole", False), "whole"), bounds, observed)
+    whole = _of(bool, entry.get("whole", False), "whole")
+    straight = tuple(_of(list, entry.get("straight_beyond", []), "straight_beyond"))
+    return Column(name, dtype, (), whole, bounds, observed, straight)
 
 
 def _equation(entry: dict[str, Any], column: Column, names: tuple[str, ...]) -> "Equation | None":
@@ -207,7 +216,7 @@ def _noise(entry: dict[str, Any], column: Column) -> Distribution:
         counts = _numbers(_sized(entry.get("counts"), len(column.outcomes), "counts"), "counts")
         if min(counts) < 0 or not 0 < sum(counts) < math.inf:
             raise InputError("counts must be 0 or more, and not all 0")
-        return Categorical(tuple(counts))
+        return Categorical(tuple(entry["counts"]))
     if family == "empirical":
         _check_fields(entry, ("distribution", "values"), "noise")
         return Empirical(np.array(_numbers(entry.get("values"), "values")))

@@ -55,13 +55,16 @@ def read_laws(laws: Mapping[Any, str] | None) -> dict[str, Formula]:
     return formulas
 
 
-def names_in(keep: Iterable[str], knowledge: Knowledge, laws: Laws, table: pd.DataFrame) -> list[str]:
-    """The columns that the user asked for, by name or by requiring an arrow or a law."""
-    columns = set(named_table(table).columns)
+def names_in(
+    keep: Iterable[str], knowledge: Knowledge, laws: Laws, table: pd.DataFrame, graph: Graph | None = None
+) -> list[str]:
+    """The columns that the user asked for: by name, or in a law, a required arrow or a given edge."""
+    columns = list(named_table(table).columns)
+    knowledge.check(columns)
     inputs = [name for law in laws.values() for name in law.variables if name in columns]
     kept = [keep] if isinstance(keep, str) else list(map(str, keep))
-    knowledge.check(sorted(columns))
-    return [*kept, *laws, *inputs, *sorted(name for pair in knowledge.required for name in pair)]
+    joined = {name for pair in (*knowledge.required, *(graph.skeleton if graph else ())) for name in pair}
+    return [*kept, *laws, *inputs, *sorted(joined)]
 
 
 def with_laws(knowledge: Knowledge, laws: Laws, data: Screened) -> Knowledge:

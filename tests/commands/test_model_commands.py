@@ -1,0 +1,117 @@
+import html
+import io
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import causym
+from causym.cli import main
+
+NAMES = ["E", "I", "N", "S", "lambda", "gamma", "range 1", "2020", "a-b", "größe", "<b>", "$x_1$", "a=b"]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    rng, n = np.random.default_rng(0), 300
+    table = pd.DataFrame({"age": rng.integers(20, 80, n), "sex": rng.choice(["F", "M"], n)})
+    table["dose"] = table.age / 10 + rng.uniform(0, 4, n)
+    table["pressure"] = 100 + table.age / 2 - 3 * table.dose + 5 * (table.sex == "M") + rng.uniform(-2, 2, n)
+    table.to_csv(tmp_path / "cohort.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def run(line):
+    main(shlex.split(line))
+
+
+def test_awkward_names_survive_every_step(folder, capsys):
+    steps = np.random.default_rng(0).normal(size=(100, len(NAMES)))
+    pd.DataFrame(steps.cumsum(axis=1), columns=NAMES).to_csv("odd.csv", index=False)
+    pd.DataFrame({"source": NAMES[:-1], "target": NAMES[1:]}).to_csv("edges.csv", index=False)
+    run("fit odd.csv --graph edges.csv -o model.json --report page.html")
+    printed, page = capsys.readouterr().out, (folder / "page.html").read_text("utf-8")
+    assert len(causym.load("model.json").graph.arrows) == len(NAMES) - 1
+    assert "<b>" not in page
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    for name in NAMES:
+        assert re.search(f"^{re.escape(name)} [=~] ", printed, re.MULTILINE)
+        assert f"<h3>{html.escape(name)}</h3>" in page
+        main(["sample", "model.json", "-n", "2", "--do", f"{name}=0.5"])
+        assert pd.read_csv(io.StringIO(capsys.readouterr().out))[name].tolist() == [0.5, 0.5]
+
+
+def test_discovered_edges_feed_a_fit_whose_samples_are_the_librarys(folder, capsys):
+    run("discover cohort.csv --resamples 3 -o edges.csv")
+    edges = pd.read_csv("edges.csv")
+    true = {("age", "dose"), ("age", "pressure"), ("dose", "pressure"), ("sex", "pressure")}
+    assert set(zip(edges.source, edges.target, strict=True)) == true
+    assert edges.stability.mean() > 0.5
+    run("fit cohort.csv --graph edges.csv -o model.json")
+    run("sample model.json -n 20 --seed 4 --do SEX=F --do age=99 -o rows.parquet")
+    assert "causym: warning: 'age' is set to 99" in capsys.readouterr().err
+    with pytest.warns(causym.ExtrapolationWarning):
+        expected = causym.load("model.json").sample(20, 4, {"sex": "F", "age": 99})
+    assert pd.read_parquet("rows.parquet").equals(expected)
+
+
+def test_reading_options_and_warnings_reach_the_user(folder, capsys):
+    table = pd.read_csv("cohort.csv").assign(visit="2024-01-31")
+    table.assign(dose=table.dose.mask(table.index < 3)).to_csv(
+        "gaps.csv", sep=";", decimal=",", na_rep="n.d."
+    )
+    run("fit gaps.csv --missing n.d. --drop sex --report page.html -q")
+    warnings = capsys.readouterr().err.splitlines()
+    assert all(line.startswith("causym: warning: ") for line in warnings)
+    assert [sum(word in line for line in warnings) for word in ("gaps.csv", "'visit'", "297 rows")] == [
+        1,
+        1,
+        1,
+    ]
+    assert "<code>visit</code>: it holds dates" in (folder / "page.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit absent.csv", "absent.csv"),
+        ("fit cohort.csv -o ./cohort.csv", "would overwrite"),
+        ("fit cohort.csv -o same --report same", "would overwrite"),
+        ("fit cohort.csv -o .", "is a folder"),
+        ("fit cohort.csv -o cohort.csv/model.json", "not a folder"),
+        ("fit cohort.csv --law dose", "takes a column"),
+        ("fit cohort.csv --require age dos", "did you mean 'dose'"),
+        ("discover cohort.csv --method mic", "did you mean 'miic'"),
+        ("discover cohort.csv --method pc", "'sex'"),
+        ("sample cohort.csv", "not JSON"),
+        ("sample model.json -o model.json", "would overwrite"),
+        ("sample model.json --do age=old", "takes a number"),
+        ("sample model.json --do sex=X", "valid: F, M"),
+        ("sample model.json --do age=30 --do age=40", "twice"),
+        ("sample model.json -n -1", "from 0 up"),
+    ],
+)
+def test_a_mistake_gives_one_line_and_changes_no_file(folder, line, message):
+    causym.fit(pd.read_csv("cohort.csv"), []).save("model.json")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    with pytest.raises(SystemExit, match=message) as stop:
+        run(line)
+    assert "\n" not in stop.value.code
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_the_examples_of_the_manual_run(folder, root):
+    names = {}
+    for language, code in re.findall(
+        r"```(sh|python)\n(.*?)```", (root / "docs/your-data.md").read_text("utf-8"), re.S
+    ):
+        if language == "python":
+            exec(code, names)
+        else:
+            for line in code.replace("\\\n", "").splitlines():
+                run(line.removeprefix("causym "))
+    assert names["effects"].effect["pressure"] == pytest.approx(-6, abs=0.5)
+    assert (pd.read_csv("synthetic.csv").dose == 6).all()
