@@ -61,7 +61,7 @@ class Knowledge:
                 raise InputError(f"the required arrow {parent!r} -> {child!r} points to an earlier tier")
 
     def allows(self, parent: str, child: str) -> bool:
-        """Whether the arrow is neither forbidden, nor against the tiers, nor the reverse of a required one."""
+        """Whether the arrow is not forbidden, against the tiers, or the reverse of a required one."""
         return (
             parent != child
             and (parent, child) not in self.forbidden

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -93,7 +92,7 @@ def arrow_stability(
         graph = _search(_some_rows(table, rows, rng), knowledge, seed, threads).graph
         arrows.update(graph.arrows)
         undirected.update(way for pair in graph.undirected for way in (pair, pair[::-1]))
-    records: list[tuple[Any, ...]] = []
+    records = []
     for pair in sorted(arrows | undirected, key=lambda pair: (-arrows[pair], -undirected[pair], pair)):
         counts = (arrows[pair], undirected[pair], arrows[pair] + arrows[pair[::-1]] + undirected[pair])
         records.append((*pair, *(count / resamples for count in counts)))

@@ -14,8 +14,8 @@ from causym.discovery.equations.terms import Design, Floats, Selection
 EXTRA_PRICE = 2.0
 # Times the logarithm of the number of rows. The BIC has 0.5.
 _TERM_PRICE = 0.4
-# Among more parents than this, only plain products are tried.
-_FEW_PARENTS = 4
+# Products of curves are offered for this many parents, and plain products for the rest.
+_LEADING_PARENTS = 4
 _PRODUCT_ORDERS = ((0, 0), (0, 1), (1, 0), (1, 1), (0, 2), (2, 0))
 
 
@@ -34,14 +34,15 @@ class Mechanism(NamedTuple):
 class Equation:
     """A curve of each parent, and products of each pair of parents."""
 
-    def __init__(self, rows: int, parents: Sequence[Column]) -> None:
+    def __init__(self, child: Column, parents: Sequence[Column]) -> None:
+        rows, leading = child.rows, _leading(child, parents)
         self.rows, self.parents = rows, parents
         self.term_price = _TERM_PRICE * math.log(rows)
         blocks = [block for parent in parents for block in parent.blocks]
         members = [(index, index) for index, parent in enumerate(parents) for _ in parent.blocks]
         prices = [0.0] * len(blocks)
         for first, second in combinations(range(len(parents)), 2):
-            blocks.append(_products(parents[first], parents[second], len(parents) <= _FEW_PARENTS))
+            blocks.append(_products(parents[first], parents[second], {first, second} <= leading))
             members.append((first, second))
             prices.append(EXTRA_PRICE)
         self.design = Design(rows, blocks, prices, self.term_price)
@@ -53,6 +54,15 @@ class Equation:
             for member in self._members[term - 1]:
                 strengths[member] = max(strengths[member], strength)
         return np.array(strengths)
+
+
+def _leading(child: Column, parents: Sequence[Column]) -> set[int]:
+    """The parents that say most alone. They keep their terms when a weaker one joins them."""
+    indices = list(range(len(parents)))
+    if len(parents) > _LEADING_PARENTS:
+        line = child.blocks[-1][0]
+        indices.sort(key=lambda index: -round(np.linalg.norm(parents[index].blocks[-1] @ line).item(), 3))
+    return set(indices[:_LEADING_PARENTS])
 
 
 def _products(first: Column, second: Column, curved: bool) -> Floats:

@@ -16,7 +16,7 @@ from causym.discovery.equations.orders import ancestors
 from causym.discovery.equations.parents import Families, mask_of, members
 from causym.regression.symbolic import SymbolicRegressor
 
-# Shares of a column's variance. Less than the first is no noise; less than the second may be a misfit of curves.
+# Shares of a column's variance: less than the first is no noise, and less than the second may be misfit.
 _EXACT = 1e-6
 _NEARLY = 0.02
 _FORMULA_ROWS = 200
@@ -151,7 +151,7 @@ def _overlap(one: tuple[int, int], two: tuple[int, int]) -> bool:
 
 
 def _dependence(columns: Sequence[Column]) -> np.ndarray:
-    """For each pair, the nats that a low curve of one saves in describing the other, whichever way saves more."""
+    """For each pair, the most nats that a low curve of one saves in describing the other."""
     dependence = np.zeros((len(columns), len(columns)))
     for first, second in combinations(range(len(columns)), 2):
         left, right = (columns[index].blocks[-1][:_DEPENDENCE_TERMS] for index in (first, second))

@@ -22,7 +22,7 @@ _NOISELESS = 1e-10
 
 
 def fit_mechanism(child: Column, parents: Sequence[Column]) -> Mechanism:
-    equation = Equation(child.rows, parents)
+    equation = Equation(child, parents)
     mechanism = (
         _fit_numbers(child, equation) if child.levels is None else fit_unordered(child.levels, equation)
     )

@@ -114,7 +114,7 @@ class OrderSearch:
 
 
 def _turned(parents: Sequence[int], parent: int, child: int, rng: np.random.Generator) -> list[int]:
-    """An order with the child before the parent, which keeps every arrow that is not on a path between them."""
+    """An order with the child before the parent, which keeps every arrow but those that prevent it."""
     kept = list(parents)
     for other in members(parents[child]):
         if other == parent or ancestors(parents, other) >> parent & 1:

@@ -88,7 +88,7 @@ class Families:
         return known
 
     def best(self, child: int, allowed: int, required: int = 0) -> Family:
-        """Add parents while that saves nats, then drop or swap them likewise, and again until neither does."""
+        """Add parents while that saves nats, then drop or swap them likewise, until neither does."""
         current = self.family(child, required)
         while True:
             while better := self.grown(child, current, allowed):

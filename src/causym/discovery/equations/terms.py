@@ -12,16 +12,15 @@ Indices = NDArray[np.int64]
 # A term with less than this share of its own left is collinear with those in use.
 _COLLINEAR = 1e-9
 # Below this share of the target's variance, a residual is rounding error.
-ROUNDING = 1e-12
+_ROUNDING = 1e-12
 
 
 class Selection(NamedTuple):
-    """The rows of the design in use, with their coefficients, t statistics squared and inverse Gram matrix."""
+    """The terms in use, with their coefficients and t statistics squared, and their price in nats."""
 
     used: Indices
     coefficients: Floats
     strengths: Floats
-    inverse: Floats
     price: float
 
 
@@ -58,16 +57,16 @@ class Design:
             swept, active, self.bounds, self._block_prices, self._term_price, len(target), known_scale
         )
         used = active.nonzero()[0]
-        coefficients, inverse = swept[size, used], -swept[used][:, used]
+        coefficients, inverse = swept[size, used], -swept[used, used]
         variance = 1.0 if known_scale else max(swept[size, size] / len(target), 1e-300)
-        return Selection(used, coefficients, coefficients**2 / inverse.diagonal() / variance, inverse, price)
+        return Selection(used, coefficients, coefficients**2 / inverse / variance, price)
 
     def predict(self, selection: Selection) -> Floats:
         return selection.coefficients @ self.terms[selection.used]
 
 
 @njit(cache=True, fastmath={"contract"}, error_model="numpy")
-def _sweep(matrix: Floats, size: int, pivot: int, sign: float) -> None:
+def _sweep(matrix: Floats, size: int, pivot: int | np.int64, sign: float) -> None:
     """Take a term into the regression (`sign` 1) or out of it (-1), as in Goodnight's sweep operator."""
     scale = 1.0 / matrix[pivot, pivot]
     source = matrix[pivot]
@@ -93,13 +92,13 @@ def _choose(
     rows: int,
     known_scale: bool,
 ) -> float:
-    """Lengthen or shorten one block at a time while that saves nats. Returns the price of the terms in use."""
+    """Lengthen or shorten one block at a time while that saves nats. Returns the price of what is in use."""
     last = len(swept) - 1
     least = np.empty(last)
     for term in range(last):
         least[term] = _COLLINEAR * swept[term, term]
-    floor = ROUNDING * swept[last, last] + 1e-300
-    _sweep(swept, last + 1, last - last, 1.0)
+    floor = _ROUNDING * swept[last, last] + 1e-300
+    _sweep(swept, last + 1, np.int64(0), 1.0)  # A literal 0 would be compiled separately.
     active[0] = True
     lengths = np.zeros(len(block_prices), np.int64)
     trial = np.empty((last + 1, last + 1))
