@@ -77,6 +77,14 @@ def test_a_curve_goes_on_beyond_the_data_only_if_it_stands_out_from_the_noise(no
     assert means == pytest.approx([0.575, beyond], rel=0.02)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_noisy_rows_buy_no_curve(seed):
+    x, noise = np.random.default_rng(seed).normal(size=(2, 400))
+    model = causym.fit(pd.DataFrame({"x": x, "y": abs(x) * noise}), [("x", "y")])
+    rows = model.sample(5000, do={"x": 2})
+    assert (rows.y.mean(), rows.y.std()) == pytest.approx((0, 2), abs=0.35)
+
+
 def test_the_light_tunnel_is_predicted_under_its_real_interventions(shared):
     folder = shared / "data/light_tunnel"
     table = pd.read_csv(folder / "reference.csv")

@@ -149,6 +149,8 @@ def plain_messages() -> Iterator[None]:
         sys.stdout = None
     except OSError as error:
         raise CausymError(str(error)) from None
+    except KeyboardInterrupt:
+        raise CausymError("interrupted") from None
     except MemoryError:
         raise CausymError("there is not enough memory for so many rows") from None
     finally:

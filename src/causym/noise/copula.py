@@ -52,7 +52,7 @@ def fit_copula(noise: Mapping[str, np.ndarray], pairs: Iterable[Pair]) -> Gaussi
         both = np.array([noise[name] for name in pair])
         both = both[:, ~np.isnan(both).any(axis=0)]
         if both.size and np.ptp(both, axis=1).all():
-            correlations[pair] = float(np.corrcoef(*map(normal_scores, both))[0, 1])
+            correlations[pair] = float(np.corrcoef(np.array([*map(normal_scores, both)]))[0, 1])
     while True:
         try:
             return GaussianCopula(correlations)

@@ -40,9 +40,10 @@ def held_out_scores(model: SCM, table: pd.DataFrame, seed: int = 0, **options: A
         return {}
     order = np.random.default_rng(seed).permutation(len(table))
     test, train = (table.iloc[rows] for rows in np.split(order, [round(HELD_OUT_SHARE * len(table))]))
+    options["keep"] = model.columns
     try:
         graph = Graph(model.columns, model.graph.arrows)
-        refitted = fit(train, graph, seed, **options | {"keep": model.columns})
+        refitted = fit(train, graph, seed, **options)
     except CausymError:  # some column has too few values
         return {}
     scores = {}

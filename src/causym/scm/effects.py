@@ -65,10 +65,8 @@ def _refit(model: SCM, values: Values) -> SCM:
         elif not isinstance(equation, Formula):
             raise InputError(f"an interval needs formulas, and the equation of {name!r} is {equation}")
         elif name in noise:
-            inputs = model.inputs(name, rows)
+            inputs, spread = model.inputs(name, rows), model.moments(name, rows)[1]
             if name not in model.laws:
-                equations[name] = equation = Regression(inputs, rows[name]).refit(loosen(equation))
-            noise[name] = residual_noise(
-                column, rows[name], equation.evaluate(inputs), model.moments(name, rows)[1]
-            )
+                equations[name] = equation = Regression(inputs, rows[name], spread).refit(loosen(equation))
+            noise[name] = residual_noise(column, rows[name], equation.evaluate(inputs), spread)
     return model.replace(equations=equations, noise=noise)

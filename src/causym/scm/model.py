@@ -12,7 +12,7 @@ from causym.core.seeds import derive_seed
 from causym.formula import Formula
 from causym.graph import Graph, Pair
 from causym.noise.copula import GaussianCopula
-from causym.noise.distributions import Distribution
+from causym.noise.distributions import Categorical, Distribution
 from causym.noise.spread import Spread
 from causym.scm.choice import Choice
 from causym.scm.columns import Column, Values, Variables
@@ -234,9 +234,14 @@ class SCM:
     def describe(self, column: str) -> str:
         equation = self.equations.get(column)
         if equation is None:
-            outcomes = self.types[column].outcomes
-            listed = f"one of {', '.join(map(str, outcomes))}"
-            return f"{column} ~ {listed if outcomes else self.noise[column]}"
+            noise = self.noise[column]
+            if isinstance(noise, Categorical):
+                counts = zip(self.types[column].outcomes, noise.counts, strict=True)
+                shares = (
+                    f"{outcome} ({count / sum(noise.counts):.1%})" for outcome, count in counts if count
+                )
+                return f"{column} ~ {', '.join(shares)}"
+            return f"{column} ~ {noise}"
         if isinstance(equation, Choice):
             return str(equation)
         spread = f"*{self.spreads[column]}" if column in self.spreads else ""

@@ -13,6 +13,7 @@ import numpy as np
 from causym.formula.fitting import Template
 from causym.formula.intervals import bounds
 from causym.formula.tree import Formula, add, apply, multiply, number, operands, split_coefficient, variable
+from causym.noise.spread import fit_spread
 from causym.regression.symbolic.sparse import backward_elimination, forward_selection
 from causym.scm.columns import Values
 
@@ -24,6 +25,7 @@ _CURVE_ROWS = 1000
 _MARGIN = 0.25  # of each input's range
 _RIM = 0.25  # of the rows
 _SHIFTABLE = ("tanh", "sin", "cos", "abs")
+_WEIGHT = "\0weight"  # a name that no column has
 _NUDGE = 1.001  # a factor of exactly 1 would not be fitted
 
 
@@ -33,31 +35,44 @@ class _Scored(NamedTuple):
 
 
 class Regression:
-    """A target and its inputs, on complete rows."""
+    """A target and its inputs, on complete rows. Each row's error counts in units of its `spread`."""
 
-    def __init__(self, inputs: Values, target: np.ndarray) -> None:
+    def __init__(self, inputs: Values, target: np.ndarray, spread: np.ndarray | float = 1.0) -> None:
         self.inputs, self.target = inputs, target
-        self._rows = {name: row for row, name in enumerate(inputs)}
-        self._matrix = np.array(list(inputs.values()))
+        self._spread = np.broadcast_to(spread, target.shape)
+        self._weights = self._spread.mean() / self._spread
+        self._rows = {name: row for row, name in enumerate([*inputs, _WEIGHT])}
+        self._matrix = np.array([*inputs.values(), self._weights])
 
     def take(self, rows: np.ndarray) -> "Regression":
-        return Regression({name: values[rows] for name, values in self.inputs.items()}, self.target[rows])
+        inputs = {name: values[rows] for name, values in self.inputs.items()}
+        return Regression(inputs, self.target[rows], self._spread[rows])
 
     def loss(self, formula: Formula) -> float:
         with np.errstate(all="ignore"):
-            loss = float(np.mean((formula.evaluate(self.inputs) - self.target) ** 2))
+            loss = float(np.mean(((formula.evaluate(self.inputs) - self.target) * self._weights) ** 2))
         return loss if math.isfinite(loss) else math.inf
 
     def refit(self, formula: Formula) -> Formula:
         """The same form with the constants that fit best."""
-        template = Template(formula, self._rows, rescale=True)
-        fit = template.fit(self._matrix, self.target, 25, 1e-6)
-        return template.formula() if math.isfinite(fit.loss) else formula
+        weighted = add(*(term * variable(_WEIGHT) for term in operands(formula, "add")))
+        template = Template(weighted, self._rows, rescale=True)
+        fit = template.fit(self._matrix, self.target * self._weights, 25, 1e-6)
+        return template.formula().substitute({_WEIGHT: number(1)}) if math.isfinite(fit.loss) else formula
 
     def choose(self, found: Formula, others: Iterable[Formula]) -> Formula:
         """The best of `found`, its rivals on the front, their completions, and the straight line."""
-        if is_rounding(found.evaluate(self.inputs) - self.target, self.target):
+        mean = found.evaluate(self.inputs)
+        if is_rounding(self.target - mean, self.target):
             return found
+        # Unweighted, the noisiest rows would pay for curves that follow their noise.
+        spread = fit_spread(self.inputs, mean, self.target - mean)
+        weighted = (
+            Regression(self.inputs, self.target, spread.evaluate(self.inputs, mean)) if spread else self
+        )
+        return weighted._best(found, others)
+
+    def _best(self, found: Formula, others: Iterable[Formula]) -> Formula:
         with np.errstate(all="ignore"):
             line = self.complete(number(1))
             candidates = [found]
@@ -82,19 +97,21 @@ class Regression:
                 add(*(body for body in bodies if body.variables), *map(variable, needed), number(1))
             )
         terms = list(dict.fromkeys([number(1), *map(variable, self.inputs), *bodies]))
-        columns = np.array([term.evaluate(self.inputs) for term in terms])
+        columns = np.array([term.evaluate(self.inputs) for term in terms]) * self._weights
         if not np.isfinite(columns).all():
             return formula
         rows, sizes = len(self.target), np.array([_curves(term) for term in terms])
-        chosen = forward_selection(columns, self.target, sizes, max(rows // 2, 2))
-        mean = ([0], np.array([self.target.mean()]), rows * float(self.target.var()))
+        target = self.target * self._weights
+        chosen = forward_selection(columns, target, sizes, max(rows // 2, 2))
+        centre = float(np.average(self.target, weights=self._weights**2))
+        mean = ([0], np.array([centre]), rows * self.loss(number(centre)))
 
         def cost(subset: tuple[list[int], np.ndarray, float]) -> float:
             # Few rows to spare make the error look smaller than it is.
             error = max(subset[2], _EXACT * mean[2]) / (rows - len(subset[0]))
             return rows / 2 * math.log(error) + _NATS_PER_CONSTANT * len(subset[0])
 
-        kept, weights, _ = min([mean, *backward_elimination(columns, self.target, chosen)], key=cost)
+        kept, weights, _ = min([mean, *backward_elimination(columns, target, chosen)], key=cost)
         weighted = sorted(zip(kept, weights, strict=True), key=lambda pair: (pair[0] == 0, pair[0]))
         return add(*(float(weight) * terms[index] for index, weight in weighted))
 

@@ -100,11 +100,9 @@ def _distributions(axes: Axes, column: Column, real: np.ndarray, synthetic: np.n
     else:
         margin = 0.1 * (high - low or abs(low) or 1)
         edges = np.linspace(low - margin, high + margin, _BINS + 1)
-    for values, style in (
-        (real, {"fill": True, "color": _REAL, "alpha": 0.6, "label": "Real"}),
-        (synthetic, {"color": _SYNTHETIC, "lw": 1.5, "label": "Synthetic"}),
-    ):
-        axes.stairs(np.histogram(values, edges)[0] / len(values), edges, **style)
+    seen, drawn = (np.histogram(values, edges)[0] / len(values) for values in (real, synthetic))
+    axes.stairs(seen, edges, fill=True, color=_REAL, alpha=0.6, label="Real")
+    axes.stairs(drawn, edges, color=_SYNTHETIC, lw=1.5, label="Synthetic")
     axes.set(xlabel=plain(column.name[:40]), ylabel="Share of rows")
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.97), ncols=2)
 
