@@ -17,7 +17,7 @@ from causym.report.style import MUTED, plain
 from causym.report.typeset import equation_lines
 from causym.scm.choice import Choice
 from causym.scm.columns import Column, Values
-from causym.scm.latex import noise_to_latex
+from causym.scm.latex import bracketed, noise_to_latex
 from causym.scm.model import SCM
 
 _REAL, _SYNTHETIC = "#999999", "#0072b2"
@@ -48,7 +48,7 @@ def graph_image(model: SCM) -> Image:
 
 
 def equation_image(model: SCM, name: str) -> Image:
-    formulas = model.formulas(name)
+    formulas = [(label, bracketed(model, each)) for label, each in model.formulas(name)]
     lines = [line.latex for label, each in formulas[:_MAX_FORMULAS] for line in equation_lines(label, each)]
     if noise := noise_to_latex(model, name, 3):
         if name in model.spreads:
@@ -119,6 +119,6 @@ def _image(canvas: Canvas) -> Image:
     content = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the page gives every name as text too
-        canvas.savefig(content, format="png", dpi=_DPI, bbox_inches="tight", pad_inches=0.05)
+        canvas.savefig(content, format="png", dpi=_DPI, bbox_inches="tight", pad_inches=0.1)
     pixels = int.from_bytes(content.getvalue()[16:20])  # the width, in the PNG header
     return Image(base64.b64encode(content.getvalue()).decode(), pixels * _SCREEN_DPI // _DPI)
