@@ -5,8 +5,6 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
 
 from causym.core.errors import InputError
 from causym.core.options import check_count
@@ -15,12 +13,12 @@ from causym.encrypted.limits import MAX_QUERIES
 from causym.encrypted.local import run_locally
 from causym.encrypted.owner import split_rows
 from causym.encrypted.study import DEGREES, Study, text_list
-from causym.formula.functions import Array
 from causym.formula.piecewise import Strata, parse_equation
+from causym.regression.dasr.estimators import _EnumeratingRegressor
 from causym.regression.symbolic.estimator import _table, _target
 
 
-class DASRHERegressor(RegressorMixin, BaseEstimator):
+class DASRHERegressor(_EnumeratingRegressor):
     """DASR on encrypted data. `fit` runs the owner, the server and the key holder as three processes.
 
     Parameters
@@ -40,6 +38,7 @@ class DASRHERegressor(RegressorMixin, BaseEstimator):
     ----------
     formula_ : the chosen equation: a Formula or, with strata, a Piecewise.
     details_ : what the search cost, and how many candidates it could not resolve.
+    study_ : the public terms that the parties worked under.
     """
 
     def __init__(
@@ -90,16 +89,8 @@ class DASRHERegressor(RegressorMixin, BaseEstimator):
         del self.details_["version"]
         self.feature_names_in_ = inputs.columns.to_numpy(dtype=object)
         self.n_features_in_ = inputs.shape[1]
+        self.study_, self.features_ = study, study.features
         return self
-
-    def predict(self, X: Any) -> Array:
-        check_is_fitted(self)
-        table = _table(X)
-        if not isinstance(X, pd.DataFrame):
-            if table.shape[1] != self.n_features_in_:
-                raise InputError(f"X has {table.shape[1]} columns, but the fit had {self.n_features_in_}")
-            table.columns = self.feature_names_in_
-        return self.formula_.evaluate(table)
 
     def _study(self, inputs: pd.DataFrame, target: str) -> Study:
         if not isinstance(self.limits, Mapping):

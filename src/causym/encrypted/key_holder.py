@@ -75,7 +75,7 @@ def search(study: Study, key: SecretKey, plan: Plan, exchange: Exchange) -> dict
     progress = _reporter() if plan.verbose else lambda _: None
     if study.mode == "pooled":
         layout = Layout(study, key.ckks.slots)
-        oracle = EncryptedSigns(link, key)
+        oracle = EncryptedSigns(link, key, result["rows"])
         found = pooled_search(trees, layout, oracle, plan.schedule, plan.polish, plan.seed, progress)
     else:
         rows = RowsSearch(link, key, study, trees, plan.schedule, plan.seed)

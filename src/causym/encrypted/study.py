@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -108,7 +107,9 @@ def _lists(option: str, lists: Any) -> dict[str, list[Any]]:
 
 
 def _are_numbers(listed: list[Any]) -> bool:
-    return all(isinstance(each, Real) and abs(each) < 1e100 for each in listed)
+    return all(
+        isinstance(each, int | float | np.integer | np.floating) and -1e100 < each < 1e100 for each in listed
+    )
 
 
 def _interval(name: str, pair: list[Any]) -> tuple[float, float]:

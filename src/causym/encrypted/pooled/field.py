@@ -37,7 +37,7 @@ class Field:
         for basis, members in self._members.items():
             chosen = np.nonzero(np.broadcast_to(members[:, None], shape))
             coefficients, self._wildness[chosen] = self._assess(basis, constants, *chosen)
-            self._coefficients[(*chosen, slice(coefficients.shape[1]))] = coefficients
+            self._coefficients[chosen[0], chosen[1], : coefficients.shape[1]] = coefficients
 
     @property
     def resolved(self) -> Signs:
@@ -71,7 +71,7 @@ class Field:
         while 0 < count - len(chosen) < len(undecided):
             middle = len(undecided) // 2
             pivot, others = undecided[middle], np.delete(undecided, middle)
-            gaps = (self._loss(max(each, pivot)) - self._loss(min(each, pivot)) for each in others)
+            gaps = (np.subtract(*map(self._loss, sorted((each, pivot), reverse=True))) for each in others)
             ahead = self._comparer.across_strata(gaps) != (others < pivot)
             if len(chosen) + ahead.sum() >= count:
                 undecided = others[ahead]
@@ -99,7 +99,7 @@ class Field:
             wins[asked] = lower
             moved = (chosen[0][wins], chosen[1][wins])
             better[moved], self._wildness[moved] = True, wildness[wins]
-            self._coefficients[(*moved, slice(coefficients.shape[1]))] = coefficients[wins]
+            self._coefficients[moved[0], moved[1], : coefficients.shape[1]] = coefficients[wins]
 
     def _assess(
         self, basis: Basis, constants: Array, candidates: Indices, strata: Indices
@@ -116,7 +116,7 @@ class Field:
         expansion = basis.expand(values)
         return expansion.coefficients, np.where(expansion.error <= TOLERANCE, -1.0, expansion.excursion)
 
-    def _loss(self, candidate: int) -> Complex:
+    def _loss(self, candidate: int | np.integer) -> Complex:
         """The candidate's coefficients in their place among all the blocks."""
         layout, blocks = self._comparer.layout, self._bases[candidate].blocks
         placed = np.zeros((layout.strata, layout.blocks * BLOCK), complex)

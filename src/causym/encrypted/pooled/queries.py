@@ -32,32 +32,20 @@ def tie_margin(rows: int) -> float:
 class EncryptedSigns:
     """The key holder's side. `blocks` maps a block's number to its slots, shaped (term, stratum, lane)."""
 
-    def __init__(self, link: Link, key: SecretKey) -> None:
-        self._link, self._key = link, key
+    def __init__(self, link: Link, key: SecretKey, rows: int) -> None:
+        self._link, self._key, self._rows = link, key, rows
 
     def __call__(self, blocks: Mapping[int, Complex], across_strata: bool) -> Signs:
         parts = [self._key.encrypt(block.ravel()) for block in blocks.values()]
         reply = self._link.ask("query", {"blocks": list(blocks), "across_strata": across_strata}, parts)
         slots = self._key.decrypt(reply.expect("answer", parts=1).parts[0])
-        if np.abs(slots.imag).max() > 0.2 * np.abs(slots.real).max():  # a true answer is real
+        # No weight exceeds twice the rows, while what another key encrypted decrypts to about 2^45.
+        heaviest = sum(np.abs(block).sum(axis=(0, 1)).max() for block in blocks.values())
+        if np.abs(slots).max() > 2 * self._rows * heaviest * 2**BLINDING_BITS:
             raise ProtocolError(
                 "the server's answer decrypts to noise: a share or a key is not the right one"
             )
         return slots.real.reshape(next(iter(blocks.values())).shape)[0] < 0
-
-
-class PlainSigns:
-    """The same answers from a summary in the clear, to check the encrypted ones against."""
-
-    def __init__(self, summary: Complex, rows: int) -> None:
-        self._summary, self._margin = summary, tie_margin(rows)
-
-    def __call__(self, blocks: Mapping[int, Complex], across_strata: bool) -> Signs:
-        products = (np.einsum("tsl,ts->sl", block, self._summary[index]) for index, block in blocks.items())
-        totals = reduce(np.add, products).real
-        if across_strata:
-            totals[:] = totals.sum(axis=0)
-        return totals < -self._margin
 
 
 class PooledWork:

@@ -17,7 +17,7 @@ from causym.encrypted.study import Study
 from causym.formula.functions import Array
 from causym.regression.dasr.kexpression import ARITHMETIC, Tree
 
-SCHEDULE = "1 x 3, 0.3 x 3, 0.1 x 5, 0.03 x 7, 0.01 x 7, 0.003 x 5"
+SCHEDULE = "50% x 6, 0.5 x 2, 15% x 5, 5% x 6, 1.5% x 6, 0.5% x 5"
 RELATIVE_MARGIN = 1e-5
 ABSOLUTE_MARGIN = 1e-6
 
