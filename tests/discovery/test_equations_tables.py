@@ -83,6 +83,8 @@ def test_extreme_scales(table, scale):
 def test_one_column(table):
     assert equations(table[["x"]]) == Graph("x")
     assert arrow_stability(table[["x"]], 2).empty
+    with pytest.raises(InputError, match="'x' lacks"):
+        equations(table[["x"]] * np.nan)
 
 
 def test_fewer_rows_than_columns(rng):

@@ -59,7 +59,7 @@ class Column:
 def complete_rows(table: pd.DataFrame) -> pd.DataFrame:
     """The rows with no missing value."""
     complete = table.dropna()
-    if len(complete) < MIN_ROWS and table.shape[1] > 1:
+    if complete.empty or (len(complete) < MIN_ROWS and table.shape[1] > 1):
         missing = table.isna().sum().sort_index()
         message = f"{_USER} needs at least {MIN_ROWS} complete rows, but the table has {len(complete)}"
         if missing.any():
