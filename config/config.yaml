@@ -211,6 +211,21 @@ methods:
     regressor_options: {selection: training}
     group: proposed
     published_as: DASR
+  dasr_he:
+    label: DASR-HE
+    colour: "#e7298a"
+    regressor: dasr_he
+    group: proposed
+    tasks: [gfr, ett_diameter, ett_depth]
+    protocols: [paper]
+  dasr_he_rows:
+    label: DASR-HE (rows mode)
+    colour: "#f781bf"
+    regressor: dasr_he
+    regressor_options: {mode: rows, candidates: age^C + C, max_rows: 8192}
+    group: proposed
+    tasks: [ett_diameter]
+    protocols: [paper]
   dsr: {label: DSR, colour: "#0072b2", regressor: dsr, regressor_options: {samples: 40000}, group: other_sr}
   nggp: {label: NGGP, colour: "#56b4e9", regressor: nggp, regressor_options: {samples: 40000}, group: other_sr}
   distilsr: {label: DistilSR, colour: "#7b3294", regressor: distilsr, group: other_sr}
@@ -247,6 +262,7 @@ experiments:
       - notears_nonlinear
       - grandag
       - boss
+      - equations
       - miic_sr
       - pc_sr
       - miic_glm
@@ -254,6 +270,7 @@ experiments:
       - miic_sr_table_s3
       - sr_no_graph
       - sr_true_graph
+      - causym_fit
       - miic_sdg
       - cart
       - independent
@@ -269,7 +286,7 @@ experiments:
         omit: [miic_sr_table_s3, sr_no_graph, sr_true_graph]
       table_s1: {title: Table S1, kind: equations, omit: [sr_no_graph]}
       figure_s2: {title: Figure S2, kind: graph_scores, omit: [boss]}
-      figure_s2_boss: {title: Figure S2 with BOSS, kind: graph_scores, methods: [miic, pc, boss]}
+      figure_s2_boss: {title: Figure S2 with BOSS, kind: graph_scores, methods: [miic, pc, boss, equations]}
       figure_s3: {title: Figure S3, kind: node_errors}
       figure_s4: {title: Figure S4, kind: distances, sizes: [100, 200, 500, 1000, 5000]}
 
@@ -278,7 +295,7 @@ experiments:
     sizes: [500, 1000, 5000]
     iterations: 10
     methods:
-      [miic_sr, pc_sr, miic_glm, pc_glm, sr_true_graph, miic_sdg, cart, independent, uniform, floor]
+      [miic_sr, pc_sr, miic_glm, pc_glm, sr_true_graph, causym_fit, miic_sdg, cart, independent, uniform, floor]
     figures:
       figure_s5: {title: Figure S5, kind: distances}
 
@@ -286,13 +303,13 @@ experiments:
     datasets: [pv_faults]
     sizes: [500]
     iterations: 10
-    methods: [miic_sr, pc_sr, miic_glm, pc_glm, miic_sdg, cart, independent, uniform, floor]
+    methods: [miic_sr, pc_sr, miic_glm, pc_glm, causym_fit, miic_sdg, cart, independent, uniform, floor]
     figures:
       figure_s6: {title: Figure S6, kind: distances}
 
   clinical:
     tasks: [gfr, ett_diameter, ett_depth, gfr_simulated, ett_simulated]
-    methods: [dasr, dasr_paper, dsr, nggp, distilsr, linear, svr, tree, symbolic]
+    methods: [dasr, dasr_paper, dasr_he, dasr_he_rows, dsr, nggp, distilsr, linear, svr, tree, symbolic]
     figures:
       dasr_table_1: {title: DASR Table 1, kind: known_equations, task: gfr}
       dasr_table_2: {title: DASR Table 2, kind: known_equations, task: ett_diameter}
@@ -307,6 +324,8 @@ experiments:
       dasr_figure_2: {title: DASR Figure 2, kind: agreement, task: gfr}
       dasr_figure_5: {title: DASR Figure 5, kind: trade_off, task: ett_diameter}
       dasr_figure_6: {title: DASR Figure 6, kind: trade_off, task: ett_depth}
+      encryption_cost: {title: The cost of encryption, kind: encryption_cost}
+      dasr_table_10: {title: DASR Table 10, kind: encryption_precision}
       gfr_simulated_equations: {title: Simulated GFR equations, kind: found_equations, task: gfr_simulated}
       gfr_simulated_scores: {title: Simulated GFR scores, kind: scores, task: gfr_simulated}
       ett_simulated_equations: {title: Simulated tube equations, kind: found_equations, task: ett_simulated}

@@ -2,6 +2,9 @@
 name: smoke
 strict: true
 
+tasks:
+  ett_simulated: {rows: 500}
+
 experiments:
   colliders:
     datasets: [colliders]
@@ -13,10 +16,15 @@ experiments:
     datasets: [symprod]
     sizes: [200, 1000]
     iterations: 2
-    methods: [miic, pc, direct_lingam, miic_sr, pc_glm, uniform, floor]
+    methods: [miic, golem, miic_sr, pc_glm, cart, floor]
+    figures: {figure_s2_boss: null}
 
   steel:
     datasets: [steel]
     sizes: [500]
     iterations: 2
-    methods: [miic_glm, sr_true_graph, floor]
+    methods: [miic_glm, uniform]
+
+  clinical:
+    tasks: [ett_simulated]
+    methods: [dasr, linear]

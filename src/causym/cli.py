@@ -4,13 +4,15 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from causym.commands import cell, discover, fit, sample
+from causym.commands import cell, dasr, discover, fit, he, sample
 from causym.core.errors import CausymError
 
 _COMMANDS = {
     "fit": (fit, "fit a causal model to a table"),
     "sample": (sample, "draw rows from a saved model, with or without interventions"),
     "discover": (discover, "find the causal graph of a table"),
+    "dasr": (dasr, "improve a known equation by small edits"),
+    "he": (he, "the same search on encrypted data"),
     "cell": (cell, "run one cell of the workflow here, for debugging"),
 }
 

@@ -25,7 +25,7 @@ def test_the_default_config_has_the_papers_figures(plan_of):
     assert {f"figure_{name}" for name in ("1", "2", "3", "s2", "s3", "s4", "s5", "s6")} | {"table_s1"} <= set(
         figures
     )
-    assert (len(figures["figure_s2"].methods), len(figures["figure_s2"].sizes)) == (7, 6)
+    assert (len(figures["figure_s2"].methods), len(figures["figure_s2"].sizes)) == (7 + 1, 6)  # and ours
     assert figures["figure_3"].sizes == (100, 200, 500, 1000, 5000)
     for figure in figures.values():
         assert len({method.colour for method in figure.methods}) == len(figure.methods), figure.id

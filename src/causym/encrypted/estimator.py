@@ -14,8 +14,8 @@ from causym.encrypted.local import run_locally
 from causym.encrypted.owner import split_rows
 from causym.encrypted.study import DEGREES, Study, text_list
 from causym.formula.piecewise import Strata, parse_equation
+from causym.regression.base import input_table, target_values
 from causym.regression.dasr.estimators import _EnumeratingRegressor
-from causym.regression.symbolic.estimator import _table, _target
 
 
 class DASRHERegressor(_EnumeratingRegressor):
@@ -72,12 +72,12 @@ class DASRHERegressor(_EnumeratingRegressor):
     def fit(self, X: Any, y: Any) -> Self:
         """The target's limits go under the name of `y`, or under "y" if it has none."""
         plan = Plan(self.bases, self.candidates, self.schedule, self.polish, self.seed, self.verbose)
-        inputs = _table(X)
+        inputs = input_table(X)
         target = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "y"
         if target in inputs:
             raise InputError(f"the target {target!r} is also a column of X")
         study = self._study(inputs, target)
-        table = inputs.assign(**{target: _target(y, len(inputs))})
+        table = inputs.assign(**{target: target_values(y, len(inputs))})
         if self.max_rows is not None:
             check_count("max_rows", self.max_rows, 1)
             table = table.iloc[
@@ -87,8 +87,7 @@ class DASRHERegressor(_EnumeratingRegressor):
         self.details_ = run_locally([groups], study, plan, self.max_queries)
         self.formula_ = parse_equation(self.details_.pop("equation"), inputs.columns)
         del self.details_["version"]
-        self.feature_names_in_ = inputs.columns.to_numpy(dtype=object)
-        self.n_features_in_ = inputs.shape[1]
+        self._remember(inputs)
         self.study_, self.features_ = study, study.features
         return self
 

@@ -44,7 +44,7 @@ def parse(
         raise InputError(f"a formula must be text, not {type(text).__name__}")
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"the formula is longer than {MAX_CHARACTERS:,} characters")
-    return _Parser(text, None if names is None else set(map(str, names)), constants or {}).whole()
+    return Parser(text, None if names is None else set(map(str, names)), constants or {}).whole()
 
 
 def _tokens(text: str) -> list[_Token]:
@@ -57,7 +57,7 @@ def _tokens(text: str) -> list[_Token]:
     return [*tokens, _Token("end", "", len(text))]
 
 
-class _Parser:
+class Parser:
     """Recursive descent, with Python's precedence."""
 
     def __init__(self, text: str, names: set[str] | None, constants: Mapping[str, float]) -> None:

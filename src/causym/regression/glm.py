@@ -5,18 +5,15 @@ from math import comb
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from sklearn.base import BaseEstimator, RegressorMixin
 
-from causym.core.errors import InputError
-from causym.data.tables import numeric_table
 from causym.formula import polynomial
+from causym.regression.base import FormulaRegressor, checked_table, input_table, target_values
 
 _ALIASED = 1e-7  # share of a term that must be new; the tolerance of R's `lm`
 _ROUNDING = 1e-11  # share of the target below which a term is rounding error
 
 
-class InteractionGLM(RegressorMixin, BaseEstimator):
+class InteractionGLM(FormulaRegressor):
     """Least squares on the inputs and on the products of two or more different inputs.
 
     The products go up to the highest order that keeps the terms within `max_terms` and half the rows.
@@ -27,10 +24,9 @@ class InteractionGLM(RegressorMixin, BaseEstimator):
         self.max_terms = max_terms
 
     def fit(self, X: Any, y: Any) -> Self:
-        inputs = numeric_table(pd.DataFrame(X), "the GLM")
-        target = numeric_table(pd.DataFrame(y), "the GLM").to_numpy().ravel()
-        if len(target) != len(inputs):
-            raise InputError(f"the inputs have {len(inputs)} rows, but the target has {len(target)} values")
+        inputs = checked_table(input_table(X))
+        target = target_values(y, len(inputs))
+        self._remember(inputs)
 
         terms = _terms(list(inputs.columns), min(self.max_terms, len(inputs) // 2))
         columns = {name: column.to_numpy() for name, column in inputs.items()}
@@ -44,9 +40,6 @@ class InteractionGLM(RegressorMixin, BaseEstimator):
         ]
         self.formula_ = polynomial(kept or [(0.0, ())])
         return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.formula_.evaluate(numeric_table(pd.DataFrame(X), "the GLM"))
 
 
 def _terms(names: list[str], limit: int) -> list[tuple[str, ...]]:

@@ -6,15 +6,13 @@ from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from pyoperon import NodeType
 from pyoperon.sklearn import SymbolicRegressor
-from sklearn.base import BaseEstimator, RegressorMixin
 
-from causym.core.errors import InputError, unknown_name
-from causym.data.tables import numeric_table
+from causym.core.errors import unknown_name
 from causym.formula import Formula
 from causym.formula.tree import add, apply, multiply, number, operands, variable
+from causym.regression.base import FormulaRegressor, checked_table, input_table, target_values
 
 _SAME_NAME = (
     "abs",
@@ -52,7 +50,7 @@ _ROUNDING = 1e-6  # share of the target below which single precision leaves only
 Criterion = Literal["bayesian_information_criterion", "akaike_information_criterion", "mean_squared_error"]
 
 
-class Operon(RegressorMixin, BaseEstimator):
+class Operon(FormulaRegressor):
     """NSGA-II on R² and length, with constants fitted by Levenberg-Marquardt.
 
     `further` holds any other keywords of pyoperon's `SymbolicRegressor`, which is `model_` after `fit`.
@@ -82,10 +80,9 @@ class Operon(RegressorMixin, BaseEstimator):
         self.further = further
 
     def fit(self, X: Any, y: Any) -> Self:
-        inputs = numeric_table(pd.DataFrame(X), "Operon")
-        target = numeric_table(pd.DataFrame(y), "Operon").to_numpy().ravel()
-        if len(target) != len(inputs):
-            raise InputError(f"the inputs have {len(inputs)} rows, but the target has {len(target)} values")
+        inputs = checked_table(input_table(X))
+        target = target_values(y, len(inputs))
+        self._remember(inputs)
         self.model_ = SymbolicRegressor(**self._keywords())
         if np.ptp(target) == 0:  # R² is undefined
             self.formula_ = number(target[0])
@@ -94,9 +91,6 @@ class Operon(RegressorMixin, BaseEstimator):
         found = to_formula(self.model_.model_, dict(zip(self.model_.variables_, inputs, strict=True)))
         self.formula_ = _without_stray_intercept(found, _ROUNDING * target.std())
         return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.formula_.evaluate(numeric_table(pd.DataFrame(X), "Operon"))
 
     def _keywords(self) -> dict[str, Any]:
         keywords = {"objectives": ["r2", "length"], **self.get_params(), **(self.further or {})}

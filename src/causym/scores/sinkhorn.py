@@ -1,12 +1,9 @@
 """The debiased Sinkhorn divergence between two samples."""
 
-from contextlib import AbstractContextManager
-from functools import cache
-
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from causym.core.errors import InputError
+from causym.core.threads import one_blas_thread
 from causym.scores.transport_kernel import new_cache
 from causym.scores.transport_samples import Standardiser, Table
 from causym.scores.transport_solver import cross_transport, self_transport
@@ -27,7 +24,7 @@ class SinkhornReference:
     """A reference table with its scaling and self-term worked out once, to score many samples against."""
 
     def __init__(self, reference: Table, scale: Table | None = None) -> None:
-        with _one_blas_thread():
+        with one_blas_thread():
             self._standardiser = standardiser = Standardiser(reference if scale is None else scale)
             self._target = target = standardiser.reference if scale is None else standardiser.cloud(reference)
             self.epsilon = RELATIVE_EPSILON * 2 * target.variance
@@ -41,7 +38,7 @@ class SinkhornReference:
             raise InputError(f"tolerance must be at least {MIN_TOLERANCE:g} and below 1, not {tolerance}")
         if not max_iterations >= 1:
             raise InputError(f"max_iterations must be at least 1, not {max_iterations}")
-        with _one_blas_thread():
+        with one_blas_thread():
             source, target = self._standardiser.cloud(sample), self._target
             # Under the squared cost, the means and the centred clouds contribute separately.
             shift = float(np.sum((source.mean - target.mean) ** 2))
@@ -84,14 +81,3 @@ def warm_up() -> None:
     """Compile the numba code, or load it from its cache, so that no timed call pays for that."""
     # The wide sample needs the double-precision kernel, the reference the single-precision one.
     sinkhorn([0.0, 100.0], [0.0, 1.0])
-
-
-def _one_blas_thread() -> AbstractContextManager[object]:
-    """BLAS threads would change the order of summation, and the products here are too small to gain."""
-    return _thread_pools().limit(limits=1, user_api="blas")
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Finding the loaded libraries takes longer than a small divergence."""
-    return ThreadpoolController()

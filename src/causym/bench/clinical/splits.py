@@ -11,7 +11,7 @@ from causym.bench.records import Job, Row, failure, new_row, table_path, write_r
 from causym.bench.sources import Dataset
 from causym.core.errors import CausymError, InputError, unknown_name
 from causym.core.seeds import derive_seed
-from causym.data import cohorts
+from causym.data.cohorts import ett_cohort, gfr_cohort
 from causym.data.reading import match_column
 from causym.data.tables import numeric_table, write_table
 from causym.formula import parse
@@ -43,7 +43,7 @@ def prepare_task(job: Job, folder: Path, on_error: Callable[[Exception], Row] = 
 def _table(job: Job) -> pd.DataFrame:
     source = job["source"]
     if "cohort" in source:
-        draw = {"gfr": cohorts.gfr_cohort, "ett": cohorts.ett_cohort}[source["cohort"]]
+        draw = {"gfr": gfr_cohort, "ett": ett_cohort}[source["cohort"]]
         table = draw(int(source.get("rows", 1000)), derive_seed(job["task"]))
     else:
         table = Dataset(job["task"], "", source).read()

@@ -6,14 +6,14 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
 
 from causym.core.errors import InputError, unknown_name
 from causym.core.options import check_count, check_options
+from causym.core.threads import one_blas_thread
 from causym.formula.functions import Array
 from causym.formula.piecewise import Piecewise, Strata
 from causym.formula.tree import Formula, polynomial
+from causym.regression.base import FormulaRegressor, checked_table, input_table, target_values
 from causym.regression.dasr.candidates import (
     Candidate,
     count_short_trees,
@@ -29,7 +29,6 @@ from causym.regression.dasr.curve import unround
 from causym.regression.dasr.kexpression import Tree, encode, read_base
 from causym.regression.dasr.search import TIE, search
 from causym.regression.dasr.selection import Model, Rule
-from causym.regression.symbolic.estimator import _checked, _table, _target, _thread_pools
 
 MAX_STRINGS = 400_000
 
@@ -43,7 +42,7 @@ class _Entry(NamedTuple):
     model: Model
 
 
-class _EnumeratingRegressor(RegressorMixin, BaseEstimator):
+class _EnumeratingRegressor(FormulaRegressor):
     """Fits a list of candidates, and keeps the best."""
 
     strata: Sequence[str] | str
@@ -55,14 +54,9 @@ class _EnumeratingRegressor(RegressorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         """The equation's value on each row. A DataFrame needs only the columns that the equation uses."""
-        check_is_fitted(self)
-        table = _table(X)
-        if not isinstance(X, pd.DataFrame):
-            if table.shape[1] != self.n_features_in_:
-                raise InputError(f"X has {table.shape[1]} columns, but the fit had {self.n_features_in_}")
-            table.columns = self.feature_names_in_
+        table = self._named(X)
         if used := [name for name in self.formula_.variables if name in self.features_ and name in table]:
-            _checked(table[used])
+            checked_table(table[used])
         predictions = self.formula_.evaluate(table)
         if len(undefined := np.flatnonzero(~np.isfinite(predictions))):
             first = ", ".join(f"{name} = {table[name].iloc[undefined[0]]}" for name in used)
@@ -81,16 +75,16 @@ class _EnumeratingRegressor(RegressorMixin, BaseEstimator):
                 raise unknown_name("column", name, table.columns)
         if not features:
             raise InputError("no column is left as a feature: all of them only define the strata")
-        _checked(table[list(features)])
+        checked_table(table[list(features)])
         if len(table) < 3:
             raise InputError(f"fitting an equation needs at least 3 rows, not {len(table)}")
-        return Cohort(table, features, _target(y, len(table)), splits, self.min_stratum_rows, self.seed)
+        return Cohort(table, features, target_values(y, len(table)), splits, self.min_stratum_rows, self.seed)
 
     def _choose(self, candidates: Sequence[Candidate], cohort: Cohort) -> tuple[_Entry, list[_Entry]]:
         """Set the fitted attributes, and return the chosen entry and the front."""
         rule = Rule(cohort, held_out=self.selection == "held_out")
         candidates = distinct(with_constants(candidates), normalise)
-        with np.errstate(all="ignore"), _thread_pools().limit(limits=1, user_api="blas"):
+        with np.errstate(all="ignore"), one_blas_thread():
             entries = [_entry(model, rule) for model in search(candidates, rule, self.screening_rows)]
         entries = [entry for entry in entries if math.isfinite(entry.loss)]
         if not entries:
@@ -102,8 +96,7 @@ class _EnumeratingRegressor(RegressorMixin, BaseEstimator):
         tied = [entry for entry in entries if entry.score <= lowest * (1 + 10 * TIE)]
         chosen = min(tied, key=lambda entry: (entry.size, len(entry.model.candidate.edits), entry.score))
         front = _front(entries, chosen, rule.floor)
-        self.feature_names_in_ = cohort.table.columns.to_numpy(dtype=object)
-        self.n_features_in_ = cohort.table.shape[1]
+        self._remember(cohort.table)
         self.features_ = cohort.features
         self.formula_ = chosen.formula
         self.front_ = pd.DataFrame([entry[:-1] for entry in front], columns=_Entry._fields[:-1])
@@ -160,7 +153,7 @@ class DASRRegressor(_EnumeratingRegressor):
     def fit(self, X: Any, y: Any) -> Self:
         """Search for `y` as an equation of the columns of `X`. An array's columns are named x0, x1, ..."""
         check_count("edits", self.edits, 0, 3)
-        table = _table(X)
+        table = input_table(X)
         texts, splits = _texts("bases", self.bases), Strata(_texts("strata", self.strata), table.columns)
         bases = [read_base(text, table.columns) for text in texts]
         in_bases = [name for base in bases for name in base.features]
@@ -213,7 +206,7 @@ class DistilSRRegressor(_EnumeratingRegressor):
     def fit(self, X: Any, y: Any) -> Self:
         """Search for `y` as an equation of the columns of `X`. An array's columns are named x0, x1, ..."""
         check_count("head", self.head, 1, 5)
-        table = _table(X)
+        table = input_table(X)
         splits = Strata(_texts("strata", self.strata), table.columns)
         cohort = self._cohort(table, y, splits, [name for name in table if name not in splits.categories])
         _refuse_too_many(count_short_trees(cohort.features, self.head), "lower head")

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from causym.core.errors import InputError
-from causym.formula.parsing import _Parser, parse
+from causym.formula.parsing import Parser, parse
 from causym.formula.tree import Formula, number, split_coefficient, variable
 
 OPERATORS = ("+", "-", "*", "/", "^")
@@ -144,7 +144,7 @@ def read_base(text: str, names: Iterable[str] | None = None) -> Tree:
     return _tree(_BracketKeeper(text, known, {}).whole())
 
 
-class _BracketKeeper(_Parser):
+class _BracketKeeper(Parser):
     """Wraps every number and bracket, so that the normal form of a formula cannot move or merge it."""
 
     def atom(self) -> Formula:

@@ -11,14 +11,15 @@ import pandas as pd
 
 from causym.core.errors import InputError
 from causym.core.options import check_count
+from causym.core.threads import one_blas_thread
 from causym.data.tables import varying_columns
 from causym.formula.functions import Array
 from causym.formula.tree import number
+from causym.regression.base import FormulaRegressor, checked_table, input_table, target_values
 from causym.regression.policy.evolution import Evolution
 from causym.regression.policy.language import Language, Tokens
 from causym.regression.policy.network import Policy
 from causym.regression.policy.rewards import Judge
-from causym.regression.symbolic.estimator import SymbolicRegressor, _checked, _table, _target, _thread_pools
 
 _SHARES = ("quantile", "entropy_decay", "crossover", "mutation")
 _AMOUNTS = ("learning_rate", "entropy_weight", "queue_weight", "length_centre", "length_scale")
@@ -26,10 +27,10 @@ _LEAST_COUNTS = {"seed": 0, "max_constants": 0, "generations": 0, "min_length": 
 
 
 @dataclass(eq=False, repr=False)
-class DSRRegressor(SymbolicRegressor):
+class DSRRegressor(FormulaRegressor):
     """Deep symbolic regression: an LSTM trained by the risk-seeking policy gradient.
 
-    The settings and attributes are listed in docs/dsr-nggp.md. Only `predict` is inherited.
+    The settings and attributes are listed in docs/dsr-nggp.md.
     """
 
     seed: int = 0
@@ -51,8 +52,8 @@ class DSRRegressor(SymbolicRegressor):
     def fit(self, X: Any, y: Any) -> Self:
         """Search for `y` as a formula of the columns of `X`. An array's columns are named x0, x1, ..."""
         self._check_settings()
-        table = _checked(_table(X))
-        target = _target(y, len(table))
+        table = checked_table(input_table(X))
+        target = target_values(y, len(table))
         inputs = varying_columns(table)
         limits = self.min_length, self.max_length, self.max_constants
         language = Language(self.operators, list(inputs), limits, (self.length_centre, self.length_scale))
@@ -62,12 +63,11 @@ class DSRRegressor(SymbolicRegressor):
         if not inputs.empty and np.ptp(target):
             rng = np.random.default_rng(self.seed)
             judge = Judge(language, inputs, target, rng.permutation(len(target))[: self.subsample])
-            with _thread_pools().limit(limits=1, user_api="blas"):
+            with one_blas_thread():
                 self._train(Policy(language, self.units, rng), language, judge)
             front = judge.front()
             self.samples_, self.distinct_ = judge.samples, len(judge.losses)
-        self.feature_names_in_ = table.columns.to_numpy(dtype=object)
-        self.n_features_in_ = table.shape[1]
+        self._remember(table)
         self.front_ = pd.DataFrame(front, columns=["size", "loss", "formula"])
         self.formula_ = front[-1][2]
         self.details_ = {"samples": self.samples_, "distinct": self.distinct_}

@@ -2,30 +2,24 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import ThreadpoolController
 
-from causym.core.errors import InputError, unknown_name
-from causym.data.tables import named_table, numeric_table, varying_columns
-from causym.formula.functions import Array
+from causym.core.errors import unknown_name
+from causym.core.threads import one_blas_thread
+from causym.data.tables import varying_columns
 from causym.formula.tree import number
+from causym.regression.base import FormulaRegressor, checked_table, input_table, target_values
 from causym.regression.symbolic.front import Entry, finish
 from causym.regression.symbolic.grammar import Grammar, at_least
 from causym.regression.symbolic.pool import Goal
 from causym.regression.symbolic.sample import Sample
 from causym.regression.symbolic.search import search
 
-_USER = "symbolic regression"
-_MAX_SCALE = 1e60
 
-
-class SymbolicRegressor(RegressorMixin, BaseEstimator):
+class SymbolicRegressor(FormulaRegressor):
     """Finds a short formula for a target, in the data's own units. The same data give the same formula.
 
     Parameters
@@ -68,35 +62,21 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         stop_size = math.inf if self.stop_size is None else at_least(0, "stop_size", self.stop_size)
         goal = Goal(at_least(0, "stop_loss", self.stop_loss), stop_size)
         effort = at_least(0, "effort", self.effort)
-        table = _checked(_table(X))
-        target = _target(y, len(table))
+        table = checked_table(input_table(X))
+        target = target_values(y, len(table))
         inputs = varying_columns(table)
         if inputs.empty or np.ptp(target) == 0:
             mean = number(target.mean() if np.ptp(target) else target[0])
             front = [Entry(grammar.size(mean), float(target.var()), 0.0, mean)]
         else:
             # The matrices are too small to gain from threads, and sums must not depend on their number.
-            with np.errstate(all="ignore"), _thread_pools().limit(limits=1, user_api="blas"):
+            with np.errstate(all="ignore"), one_blas_thread():
                 sample = Sample.of(list(inputs.columns), inputs.to_numpy().T, target)
                 front = finish(search(sample, grammar, goal, effort), sample, grammar)
-        self.feature_names_in_ = table.columns.to_numpy(dtype=object)
-        self.n_features_in_ = table.shape[1]
+        self._remember(table)
         self.front_ = pd.DataFrame(front)
         self.formula_ = min(front, key=lambda entry: entry.score).formula
         return self
-
-    def predict(self, X: Any) -> Array:
-        """The formula's value on each row. A DataFrame needs only the columns that the formula uses."""
-        check_is_fitted(self)
-        table = _table(X)
-        if not isinstance(X, pd.DataFrame):
-            if table.shape[1] != self.n_features_in_:
-                raise InputError(f"X has {table.shape[1]} columns, but the fit had {self.n_features_in_}")
-            table.columns = self.feature_names_in_
-        used = [name for name in self.formula_.variables if name in table]
-        if used:
-            numeric_table(table[used], _USER)
-        return self.formula_.evaluate(table)
 
 
 def table_s3(**options: Any) -> SymbolicRegressor:
@@ -111,37 +91,3 @@ def warm_up() -> None:
     """Compile the numerical loops, or load them from their cache, so that no later fit pays for it."""
     x = np.linspace(1, 2, 20)
     SymbolicRegressor(effort=0.01).fit(x[:, None], np.sin(x**3 + np.exp(3 * x)))
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Looking the libraries up takes longer than an easy fit."""
-    return ThreadpoolController()
-
-
-def _table(X: Any) -> pd.DataFrame:
-    if isinstance(X, pd.DataFrame):
-        return named_table(X)
-    if np.ndim(X) != 2:
-        raise InputError(f"X must be a DataFrame or a two-dimensional array, not of shape {np.shape(X)}")
-    return named_table(pd.DataFrame(X).infer_objects().add_prefix("x"))
-
-
-def _checked(table: pd.DataFrame) -> pd.DataFrame:
-    """The table as finite floats, on scales whose powers the search can square without overflow."""
-    table = numeric_table(table, _USER)
-    for name, largest in table.abs().max().items():
-        if largest and not 1 / _MAX_SCALE <= largest <= _MAX_SCALE:
-            raise InputError(
-                f"{_USER} needs columns whose largest magnitude is between {1 / _MAX_SCALE:g} and "
-                f"{_MAX_SCALE:g}, but that of {name!r} is {largest:g}: rescale it"
-            )
-    return table
-
-
-def _target(y: Any, rows: int) -> Array:
-    if np.shape(y) not in ((rows,), (rows, 1)):
-        raise InputError(f"y must hold one value for each of the {rows} rows, but has shape {np.shape(y)}")
-    column = pd.DataFrame(y).infer_objects()
-    named = column if isinstance(column.columns[0], str) else column.set_axis(["y"], axis="columns")
-    return _checked(named).to_numpy()[:, 0]
