@@ -8,6 +8,7 @@ import pandas as pd
 from causym.core.errors import InputError
 from causym.core.options import check_count
 from causym.formula import Formula
+from causym.formula.tree import add, apply, variable
 from causym.scm.choice import Choice
 from causym.scm.columns import Values
 from causym.scm.interventions import Do, ExtrapolationWarning
@@ -17,6 +18,7 @@ from causym.scm.model import SCM
 from causym.scm.selection import Regression, loosen
 
 _ROWS, _RESAMPLE_ROWS = 100_000, 10_000
+_MIN_DISTINCT = 20
 
 
 def average_effects(
@@ -67,6 +69,19 @@ def _refit(model: SCM, values: Values) -> SCM:
         elif name in noise:
             inputs, spread = model.inputs(name, rows), model.moments(name, rows)[1]
             if name not in model.laws:
-                equations[name] = equation = Regression(inputs, rows[name], spread).refit(loosen(equation))
+                problem = Regression(inputs, rows[name], spread)
+                equations[name] = equation = problem.refit(_flexible(equation, inputs))
             noise[name] = residual_noise(column, rows[name], equation.evaluate(inputs), spread)
     return model.replace(equations=equations, noise=noise)
+
+
+def _flexible(formula: Formula, inputs: Values) -> Formula:
+    """The formula with room to bend otherwise in each curved input, since a curve's form is a guess too."""
+    curved = (node for node in formula.walk() if node.op not in ("add", "mul", "variable"))
+    terms = []
+    for name in dict.fromkeys(name for node in curved for name in node.variables):
+        if len(np.unique(inputs[name])) >= _MIN_DISTINCT:
+            # Bounded terms, which cannot take over outside the data.
+            step = apply("tanh", (variable(name) - inputs[name].mean()) * (0.7 / inputs[name].std()))
+            terms += [step, step**2, step**3]
+    return add(loosen(formula), *terms)

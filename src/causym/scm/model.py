@@ -145,8 +145,8 @@ class SCM:
     ) -> "pd.DataFrame":
         """The `effect` of `do` on each other column's mean, against `versus` or else against doing nothing.
 
-        `low` and `high` come from refitting the constants on resamples of `table`, the training table.
-        They take the graph and the equations' forms as given.
+        `low` and `high` come from refitting the equations on resamples of `table`, the training table.
+        They take the graph as given.
         """
         from causym.scm.effects import average_effects
 
