@@ -5,9 +5,11 @@ import pytest
 from causym.core.errors import CausymError, InputError
 from causym.encrypted.ckks import dump
 from causym.encrypted.descent import draw_starts, parse_schedule
+from causym.encrypted.forms import read_form
 from causym.encrypted.messages import ProtocolError
 from causym.encrypted.precision import precision_table
 from causym.encrypted.rows.arithmetic import Arithmetic, Encrypted
+from causym.encrypted.rows.search import ABSOLUTE_MARGIN, RELATIVE_MARGIN, RowsSearch
 from causym.formula import parse
 
 
@@ -45,6 +47,17 @@ def test_a_fit_over_two_ciphertexts_is_the_printed_algorithm(tubes, roles_of, pr
     assert [a, b] != start.tolist()
     assert parse(result["equation"]).evaluate(tubes) == pytest.approx(tubes.age**a + b, rel=1e-10)
     assert (result["comparisons"], result["rows"]) == (8, 8400)
+
+
+def test_an_encrypted_loss_errs_by_far_less_than_the_margin_of_a_comparison(tubes, roles_of):
+    roles = roles_of(mode="rows")
+    roles.share(tubes)
+    tree = read_form("C*height + age^C/C", roles.study)
+    search = RowsSearch(roles.link, roles.keys.secret, roles.study, [tree], "", seed=0)
+    for a, b, c in ([0.03, 0.4, 1.1], [2.0, 3.0, 0.1]):
+        expected = np.mean((a * tubes.height + tubes.age**b / c - tubes.diameter) ** 2)
+        margin = RELATIVE_MARGIN * expected + ABSOLUTE_MARGIN
+        assert search._fit(tree, 0, [a, b, c], "").loss == pytest.approx(expected, abs=margin / 4)
 
 
 def test_the_best_candidate_wins_over_the_strata_and_an_overflow_is_counted(tubes, roles_of):

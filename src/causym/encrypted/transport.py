@@ -72,7 +72,7 @@ def connect(url: str, tls: Tls | None = None, timeout: float = TIMEOUT_SECONDS) 
                         or not length.isdecimal()
                         or "Content-Encoding" in reply.headers
                     ):
-                        raise ProtocolError(f"{url} is not a DASR-HE server (HTTP {reply.status_code})")
+                        raise ProtocolError(f"{url} gave no DASR-HE reply (HTTP {reply.status_code})")
                     check_size(int(length))
                     return b"".join(reply.iter_content(2**22))
             except requests.Timeout:
