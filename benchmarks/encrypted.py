@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from causym.bench.clinical.splits import _table
+from causym.bench.clinical.splits import task_table
 from causym.bench.clinical.tasks import Task
 from causym.bench.plan import load_plan
 from causym.core.errors import UnavailableError
@@ -95,7 +95,7 @@ def main() -> None:
     warm_up()
     for name in options.tasks:
         try:
-            table = _table({"task": name, "source": tasks[name].data.settings}).dropna()
+            table = task_table({"task": name, "source": tasks[name].data.settings}).dropna()
         except UnavailableError as error:
             print(f"{name}: {error}")
             continue

@@ -5,6 +5,9 @@ strict: true
 tasks:
   ett_simulated: {rows: 500}
 
+methods:
+  dasr_he: {tasks: null, regressor_options: {degrees: [31], polish: 60}}
+
 experiments:
   colliders:
     datasets: [colliders]
@@ -27,4 +30,5 @@ experiments:
 
   clinical:
     tasks: [ett_simulated]
-    methods: [dasr, linear]
+    methods: [dasr, dasr_he, linear]
+    figures: {dasr_table_10: null}

@@ -27,7 +27,7 @@ def test_errors_of_a_wrong_slope_are_as_worked_out():
 @pytest.mark.filterwarnings("ignore")
 def test_a_real_intervention_is_scored_on_the_descendants():
     measured = pd.DataFrame({"x": [4.0, 6.0], "y": [14.0, 16.0]})
-    assert intervention_error(line(2), line(1).graph, [("x", measured)], 0) == pytest.approx(1 / 3, abs=0.005)
+    assert intervention_error(line(2), line(1).graph, [("x", measured)], 0) == pytest.approx(1 / 3, abs=0.01)
 
 
 def test_sid_forgives_a_surplus_arrow_but_not_a_reversed_one():

@@ -22,13 +22,16 @@ class DoWhyModel:
         gcm.config.set_default_n_jobs(threads)
         gcm.util.general.set_random_seed(seed)
         self._columns = list(table.columns)
+        self._drawn: dict[tuple[int, int], pd.DataFrame] = {}
         self._model = gcm.InvertibleStructuralCausalModel(graph.to_networkx())
         gcm.auto.assign_causal_mechanisms(self._model, table)
         gcm.fit(self._model, table)
 
     def sample(self, n: int, seed: int = 0, do: Mapping[str, Any] | None = None) -> pd.DataFrame:
-        gcm.util.general.set_random_seed(seed)
-        rows = gcm.draw_samples(self._model, n)[self._columns]
+        if (n, seed) not in self._drawn:
+            gcm.util.general.set_random_seed(seed)
+            self._drawn = {(n, seed): gcm.draw_samples(self._model, n)[self._columns]}
+        rows = self._drawn[n, seed].copy()
         # Keeping each row's noise gives the same distribution as drawing it anew, and less sampling error.
         return self.counterfactual(rows, do) if do else rows
 

@@ -92,7 +92,9 @@ _REGRESSORS = {
     "glm": Entry("causym.regression.glm:InteractionGLM", "causym GLM with interactions"),
     "dasr": Entry("causym.regression.dasr:DASRRegressor", "causym DASR", takes=("bases", "strata")),
     "dasr_he": Entry(
-        "causym.encrypted:DASRHERegressor", "causym DASR-HE on TenSEAL", takes=("bases", "strata", "limits")
+        "causym.encrypted:DASRHERegressor",
+        "causym DASR-HE on TenSEAL (pooled mode adds a CMA-ES polish to Algorithm 2)",
+        takes=("bases", "strata", "limits"),
     ),
     "distilsr": Entry("causym.regression.dasr:DistilSRRegressor", "causym DistilSR"),
     "dsr": Entry("causym.regression.policy:DSRRegressor", "causym DSR (not the DSO package)"),

@@ -15,10 +15,10 @@ from causym.encrypted.owner import split_rows
 from causym.encrypted.study import DEGREES, Study, text_list
 from causym.formula.piecewise import Strata, parse_equation
 from causym.regression.base import input_table, target_values
-from causym.regression.dasr.estimators import _EnumeratingRegressor
+from causym.regression.dasr.estimators import EnumeratingRegressor
 
 
-class DASRHERegressor(_EnumeratingRegressor):
+class DASRHERegressor(EnumeratingRegressor):
     """DASR on encrypted data. `fit` runs the owner, the server and the key holder as three processes.
 
     Parameters

@@ -113,6 +113,7 @@ def draw_graph(axes: Axes, graph: Graph, truth: Graph, layout: Layout) -> None:
             color=colour,
             linestyle=line,
             linewidth=1.3,
+            clip_on=False,
         )
         axes.add_patch(arrow)
 

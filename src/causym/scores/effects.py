@@ -12,7 +12,7 @@ import pandas as pd
 
 from causym.graph import Graph
 
-EFFECT_ROWS = 20_000
+EFFECT_ROWS = 5000
 COUNTERFACTUAL_ROWS = 500
 
 

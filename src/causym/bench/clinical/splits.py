@@ -22,7 +22,7 @@ MIN_ROWS = 10
 def prepare_task(job: Job, folder: Path, on_error: Callable[[Exception], Row] = failure) -> None:
     """Writes table.csv, and for each iteration its training rows and the numbers of its test rows."""
     try:
-        whole = _table(job)
+        whole = task_table(job)
         table = numeric_table(_complete(whole), "a clinical task").reset_index(drop=True)
         splits = list(_test_rows(len(table), job))
     except CausymError as error:
@@ -40,7 +40,7 @@ def prepare_task(job: Job, folder: Path, on_error: Callable[[Exception], Row] = 
     write_record(folder, job, rows)
 
 
-def _table(job: Job) -> pd.DataFrame:
+def task_table(job: Job) -> pd.DataFrame:
     source = job["source"]
     if "cohort" in source:
         draw = {"gfr": gfr_cohort, "ett": ett_cohort}[source["cohort"]]

@@ -57,9 +57,7 @@ def _merged_graph(names: Sequence[str], cycle: Sequence[Pass]) -> Graph:
     edges = frozenset.union(*(one.edges for one in cycle))
     heads = frozenset.intersection(*(one.heads for one in cycle))
     arrows = {
-        (names[x], names[y]): float(cycle[-1].log_odds[x, y])
-        for x, y in sorted(heads)
-        if (y, x) not in heads
+        (names[x], names[y]): float(cycle[-1].log_odds[x, y]) for x, y in sorted(heads) if (y, x) not in heads
     }
     undirected = [(names[x], names[y]) for x, y in edges if heads.isdisjoint({(x, y), (y, x)})]
     bidirected = [(names[x], names[y]) for x, y in heads if (y, x) in heads]

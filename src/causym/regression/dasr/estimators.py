@@ -42,7 +42,7 @@ class _Entry(NamedTuple):
     model: Model
 
 
-class _EnumeratingRegressor(FormulaRegressor):
+class EnumeratingRegressor(FormulaRegressor):
     """Fits a list of candidates, and keeps the best."""
 
     strata: Sequence[str] | str
@@ -109,7 +109,7 @@ class _EnumeratingRegressor(FormulaRegressor):
         return chosen, front
 
 
-class DASRRegressor(_EnumeratingRegressor):
+class DASRRegressor(EnumeratingRegressor):
     """Improves an equation in use: tries every change of two of its symbols, and refits the constants.
 
     Parameters
@@ -178,7 +178,7 @@ class DASRRegressor(_EnumeratingRegressor):
         return self
 
 
-class DistilSRRegressor(_EnumeratingRegressor):
+class DistilSRRegressor(EnumeratingRegressor):
     """Fits every short K-expression, with no base equation.
 
     `head` is how many of the first symbols may be operators. The other parameters and the attributes are

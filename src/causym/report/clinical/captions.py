@@ -25,7 +25,8 @@ def subject(figure: TaskFigure) -> str:
         "encryption_cost": "Each encrypted search, with its parties as separate processes on one machine: "
         "CPU time of all together, memory of the largest, and the RMSE beside that of plaintext DASR under "
         "the paper's rule. Held-out costs are medians over the splits.",
-        "encryption_precision": "Precision and time of CKKS arithmetic against its depth, on TenSEAL.",
+        "encryption_precision": "Precision and time of CKKS arithmetic against its depth, on TenSEAL. "
+        "The formulas are ours, so the figures are not those of the paper's table line for line.",
     }[figure.kind]
 
 

@@ -41,9 +41,7 @@ def graph_image(model: SCM) -> Image:
     layout = {node: place * [stretch, 1] for node, place in layout.items()}
     canvas = Canvas(extent(layout))
     shown = Graph(graph.nodes, graph.arrows - model.undetermined, model.undetermined, graph.bidirected)
-    draw_graph(axes := canvas.add_axes((0, 0, 1, 1)), shown, graph, layout)
-    for arrow in axes.patches:  # a long one bends beyond the outermost node
-        arrow.set_clip_on(False)
+    draw_graph(canvas.add_axes((0, 0, 1, 1)), shown, graph, layout)
     return _image(canvas)
 
 
