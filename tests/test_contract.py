@@ -8,6 +8,7 @@ from causym.core.engines import Engine
 from causym.core.errors import UnavailableError
 from causym.core.registry import METHODS
 from causym.discovery.api import discover_with
+from causym.graph import Graph
 from causym.regression.fitted import regress_with
 
 # Small budgets, and the public limits that an encrypted search cannot do without.
@@ -15,9 +16,11 @@ OPTIONS = {
     "gcastle_golem": {"num_iter": 3000},
     "gcastle_grandag": {"iterations": 300},
     "dasr_he": {
-        "bases": ["`lambda`*3"],
+        "candidates": ["`lambda`*C", "`range 1`*C"],
+        "polish": 0,
         "limits": {"lambda": [0.5, 6], "range 1": [0.5, 6], "größe": [0, 12]},
     },
+    "operon": {"max_evaluations": 50_000},
     "dsr": {"samples": 5000},
     "nggp": {"samples": 5000},
     "pysr": {"niterations": 2},
@@ -80,3 +83,13 @@ def test_synthesiser(name, table, engine):
     assert first.mean().to_numpy() == pytest.approx(table.mean().to_numpy(), abs=0.6)
     assert first.equals(again)
     assert not first.equals(other)
+
+
+@pytest.mark.parametrize("name", methods("model"))
+def test_model(name, table, engine):
+    dag = Graph(table.columns, [("lambda", "größe")])
+    model = engine("model", name).run("fit_model", table, dag, seed=1)
+    assert model.sample(500, 0, do={"lambda": 4.0})["größe"].mean() == pytest.approx(8, abs=0.2)
+    assert model.sample(50, 0).equals(model.sample(50, 0))
+    moved = model.counterfactual(table, {"lambda": 4.0})["größe"]
+    assert moved.to_numpy() == pytest.approx(table["größe"] + 2 * (4 - table["lambda"]), abs=0.3)

@@ -1,6 +1,6 @@
 """DoWhy-GCM with its automatic choice of mechanisms, behind the interface of an SCM."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -21,7 +21,7 @@ class DoWhyModel:
         gcm.config.disable_progress_bars()
         gcm.config.set_default_n_jobs(threads)
         gcm.util.general.set_random_seed(seed)
-        self._columns = list(table.columns)
+        self._columns, self._order = list(table.columns), graph.causal_order()
         self._drawn: dict[tuple[int, int], pd.DataFrame] = {}
         self._model = gcm.InvertibleStructuralCausalModel(graph.to_networkx())
         gcm.auto.assign_causal_mechanisms(self._model, table)
@@ -36,15 +36,21 @@ class DoWhyModel:
         return self.counterfactual(rows, do) if do else rows
 
     def counterfactual(self, rows: pd.DataFrame, do: Mapping[str, Any]) -> pd.DataFrame:
-        settings = {column: _one_by_one(value, rows[column].to_numpy()) for column, value in do.items()}
-        return gcm.counterfactual_samples(self._model, settings, observed_data=rows)[self._columns]
+        """What `gcm.counterfactual_samples` returns, but computing only the columns that change."""
+        changed: dict[str, np.ndarray] = {}
+        for column in self._order:
+            parents = sorted(self._model.graph.predecessors(column))
+            if not changed.keys().isdisjoint(parents):
+                mechanism = self._model.causal_mechanism(column)
+                noise = mechanism.estimate_noise(rows[column].to_numpy(), rows[parents].to_numpy())
+                changed[column] = mechanism.evaluate(
+                    rows.assign(**changed)[parents].to_numpy(), noise
+                ).ravel()
+            if column in do:
+                old = changed.get(column, rows[column].to_numpy())
+                changed[column] = do[column](old) if callable(do[column]) else np.full(len(rows), do[column])
+        return rows.assign(**changed)
 
 
 def versions() -> str:
     return f"DoWhy {version('dowhy')}"
-
-
-def _one_by_one(value: Any, old: np.ndarray) -> Callable[[Any], Any]:
-    """DoWhy calls an intervention once for each row, where causym passes the whole column."""
-    values = iter(np.broadcast_to(value(old) if callable(value) else value, old.shape))
-    return lambda _: next(values)
