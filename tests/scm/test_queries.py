@@ -8,6 +8,7 @@ from scipy import stats
 
 import causym
 from causym.formula import parse
+from causym.noise.distributions import Normal
 from causym.scm.choice import Choice
 from causym.scm.columns import Column
 from causym.scm.random_models import random_model
@@ -111,3 +112,16 @@ def test_exports_agree_with_the_model(mixed_model):
     assert r"{[}site\ {=}\ south{]}" in mixed_model.to_latex()
     assert set(mixed_model.to_networkx().edges) == mixed_model.graph.arrows
     assert mixed_model.to_latex().count("&=") == len(mixed_model.columns) + 1  # grade has two log-odds
+
+
+def test_a_stray_value_cannot_run_away_unless_an_intervention_asks_for_it():
+    names = ["x", "y", "z"]
+    model = causym.SCM(
+        names,
+        {"y": parse("exp(3*x)"), "z": parse("y^2")},
+        {"x": Normal()},
+        types={name: Column(name, observed=(-4.0, 4.0)) for name in names},
+    )
+    assert model.sample(1000)[["y", "z"]].max().tolist() == [12, 12]
+    with pytest.warns(causym.ExtrapolationWarning):
+        assert model.sample(1, do={"x": 5.0})["z"][0] == pytest.approx(np.exp(30))

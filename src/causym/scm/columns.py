@@ -56,6 +56,11 @@ class Column:
         values = np.rint(values) if self.whole else values
         return values if self.bounds == (-math.inf, math.inf) else values.clip(*self.bounds)
 
+    def within_reach(self, values: np.ndarray) -> np.ndarray:
+        """The values, held to within one observed range of that range."""
+        low, high = self.observed
+        return values.clip(low - (high - low), high + (high - low))
+
     def encode(self, values: Any) -> np.ndarray:
         """Floats, with NaN for a missing value."""
         import pandas as pd

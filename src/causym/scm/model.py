@@ -89,8 +89,11 @@ class SCM:
         interventions = Interventions(do, self.types, self.set_aside)
         levels = self.copula.draw(list(self.noise), n, _checked(seed))
         values: dict[str, np.ndarray] = {}
+        extrapolated = set(self.laws)
         for column in self.order:
             equation = self.equations.get(column)
+            if not extrapolated.isdisjoint(self._parents.get(column, ())):
+                extrapolated.add(column)
             if interventions.is_hard(column):
                 values[column] = np.zeros(n)
             elif equation is None:
@@ -100,8 +103,13 @@ class SCM:
                 if isinstance(equation, Choice):
                     noise = equation.draw(n, _stream(seed, column))
                 values[column] = _finite(column, self._respond(column, values, noise))
+                if (
+                    column not in extrapolated
+                ):  # along a chain of curves, a stray value would run away
+                    values[column] = self.types[column].within_reach(values[column])
             if column in interventions:
                 values[column] = interventions.apply(column, values[column])
+                extrapolated.update(interventions.outside_range)
         table = pd.DataFrame(
             {name: self.types[name].decode(values[name]) for name in self.columns}, copy=False
         )
