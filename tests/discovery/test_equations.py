@@ -145,3 +145,9 @@ def test_stability_tells_firm_arrows_from_undirected_edges():
     assert shares.loc["c", "d"].tolist() == [1, 0, 1]
     assert shares.loc["a", "b"].undirected >= 0.6
     assert shares.loc["a", "b"].adjacent == shares.loc["b", "a"].adjacent == 1
+
+
+def test_of_two_exact_spellings_the_simpler_is_chosen(symprod):
+    """X2 is also a function of X0, Z1 and Z2, which splines fit all but exactly at this size."""
+    for seed in range(3):
+        assert equations(symprod.sample(1000, seed)).parents("X2") == ("X0", "X1", "Z2")

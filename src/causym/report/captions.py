@@ -24,7 +24,9 @@ def caption(figure: Figure | TaskFigure) -> str:
 
 def _subject(figure: Figure) -> str:
     rows = f"{figure.sizes[-1]:,} training rows"
-    first = f"The first of {figure.iterations} iterations is shown."
+    first = f"Of {figure.iterations} iterations, the first with each method's most frequent graph is shown."
+    if "random_dag" in figure.dataset.settings:
+        first = f"The first of {figure.iterations} models is shown."
     spread = f"Medians and quartiles over {figure.iterations} iterations."
     sizes = ", ".join(f"{size:,}" for size in figure.sizes)
     tables = " and the ".join(TABLE_NAMES[name] for name in figure.against)

@@ -6,7 +6,7 @@ from causym.bench.grids import Figure
 from causym.bench.records import Row
 from causym.formula import Formula
 from causym.formula.latex import name_to_latex
-from causym.report.results import Results, found_formula, score
+from causym.report.results import Results, found_formula, score, typical
 from causym.report.typeset import Line, Math, Table, equation_lines, side_by_side
 from causym.scm.written import written_model
 
@@ -21,11 +21,11 @@ def equations(figure: Figure, results: Results) -> Table:
             rows = results.rows[cell]
             if node in truth.equations:
                 right = sum(score(row, "recovered", node) == 1 for row in rows)
-            elif node in rows[0].get("equations", ()):
+            elif node in typical(rows).get("equations", ()):
                 right = sum("equations" in row and node not in row["equations"] for row in rows)
             else:
                 continue
-            lines += side_by_side([method.label], _found(rows[0], node), [f"{right} of {len(rows)}"])
+            lines += side_by_side([method.label], _found(typical(rows), node), [f"{right} of {len(rows)}"])
         if lines:
             true = truth.equations.get(node)
             first = (

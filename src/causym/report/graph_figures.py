@@ -13,7 +13,7 @@ from matplotlib.patches import FancyArrowPatch
 from causym.bench.grids import Figure
 from causym.formula.latex import name_to_latex
 from causym.graph import Graph, Pair, extend
-from causym.report.results import Results, score
+from causym.report.results import Results, score, typical
 from causym.report.style import MUTED, plain
 
 Layout = Mapping[str, np.ndarray]
@@ -30,6 +30,7 @@ _MAX_INCHES = 12
 
 def graphs(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
     truth = Graph(**results.first_draw(figure.cells[0])["true_graph"])
+    one_truth = "random_dag" not in figure.dataset.settings
     layout = layered(truth)
     width, height = extent(layout)
     columns = min(3, 1 + len(figure.methods))
@@ -39,13 +40,14 @@ def graphs(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
     draw_graph(canvas.add_subplot(rows, columns, 1, title="True graph\n"), truth, truth, layout)
     for index, (method, cell) in enumerate(zip(figure.methods, figure.cells, strict=True)):
         found = results.rows[cell]
+        shown = typical(found) if one_truth else found[0]
         exact = sum(score(row, "shd") == 0 for row in found)
-        title = f"{plain(method.label)}\nthe true graph in {exact} of {len(found)} iterations"
+        title = f"{plain(method.label)}\nexact in {exact} of {len(found)} iterations"
         axes = canvas.add_subplot(rows, columns, index + 2, title=title)
-        if "graph" in found[0]:
-            draw_graph(axes, Graph(**found[0]["graph"]), truth, layout)
+        if "graph" in shown:
+            draw_graph(axes, Graph(**shown["graph"]), truth, layout)
         else:
-            axes.text(0.5, 0.5, f"no graph: {found[0]['status']}", ha="center", color=MUTED)
+            axes.text(0.5, 0.5, f"no graph: {shown['status']}", ha="center", color=MUTED)
             axes.set_axis_off()
     handles = [Line2D([], [], color=colour, ls=line, label=label) for colour, line, label in _EDGES.values()]
     canvas.legend(handles=handles, loc="outside lower center", ncols=4 if columns * width > 9 else 2)

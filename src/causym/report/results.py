@@ -98,6 +98,12 @@ def score(row: Row, metric: str, node: str = "") -> float | None:
     return next((each["value"] for each in matches), None)
 
 
+def typical(rows: list[Row]) -> Row:
+    """The first iteration with the most frequent graph. The first of all could be a rare one."""
+    graphs = [row.get("graph") for row in rows]
+    return rows[graphs.index(max(graphs, key=graphs.count))]
+
+
 def found_formula(row: Row, node: str) -> Formula | None:
     """The node's formula, whether or not the model could use it. A root and a black box have none."""
     if node not in row.get("equations", ()) or node in row["black_boxes"]:

@@ -70,7 +70,9 @@ def node_errors(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFram
 def distances(canvas: Canvas, figure: Figure, results: Results) -> pd.DataFrame:
     panels = [Panel(f"From the {TABLE_NAMES[name]} table", f"sinkhorn_{name}") for name in figure.against]
     several = len(figure.sizes) > 1
-    for panel, axes in zip(panels, _lay_out(canvas, panels, 2, 5.2, figure, results, several), strict=True):
+    for panel, axes in zip(
+        panels, _lay_out(canvas, panels, 2, 7.0 if several else 5.2, figure, results, several), strict=True
+    ):
         values = _values(results.scores, panel)
         if several:
             _curves(axes, values, figure, results, log=True)
@@ -156,7 +158,7 @@ def _curves(axes: Axes, values: pd.DataFrame, figure: Figure, results: Results, 
             linestyles=[line_style(method) for method in methods],
             estimator="median",
             errorbar=("pi", 50),
-            dodge=min(0.06 * (len(methods) - 1), 0.4),  # equal scores would hide each other
+            dodge=min(0.05 * (len(methods) - 1), 0.12 if log else 0.3),  # equal scores would hide each other
             linewidth=1.3,
             markersize=4.5,
             err_kws={"linewidth": 1.0},

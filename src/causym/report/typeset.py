@@ -3,9 +3,10 @@
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
@@ -58,23 +59,26 @@ def draw_table(canvas: Canvas, table: Table, left: float = 0.0, height: float = 
         breaks.append(len(lines))
 
     inches = Affine2D().scale(*1 / canvas.get_size_inches()) + canvas.transFigure
-    pitch, right = table.pitch, left
-    top = (height + pitch * len(lines)) / 2
-    for column in zip(*lines, strict=True):
-        texts = [
-            canvas.text(right + 0.08, top - (row + 0.68) * pitch, _cell(cell, plain), transform=inches)
-            for row, cell in enumerate(column)
-        ]
-        for text in texts[: len(table.headings)]:
-            text.set_fontweight("bold")
-        right += max(text.get_window_extent().width for text in texts) / canvas.dpi + 0.25
-    for row in breaks:
-        level = top - row * pitch
-        rule = Line2D([left, right], [level, level], transform=inches, color="#888888", lw=0.6, clip_on=False)
+    texts = [
+        [canvas.text(0, 0, _cell(cell, plain), transform=inches, va="center") for cell in line]
+        for line in lines
+    ]
+    for text in chain(*texts[: len(table.headings)]):
+        text.set_fontweight("bold")
+    sizes = np.array([[text.get_window_extent().size for text in line] for line in texts]) / canvas.dpi
+    heights = np.maximum(sizes[:, :, 1].max(axis=1) + 0.08, table.pitch)  # a stacked fraction needs more
+    lefts = left + np.cumsum([0, *(sizes[:, :, 0].max(axis=0) + 0.25)])
+    tops = (height + heights.sum()) / 2 - np.cumsum([0, *heights])
+    for row, line in enumerate(texts):
+        for column, text in enumerate(line):
+            text.set_position((lefts[column] + 0.08, tops[row] - heights[row] / 2))
+    right = lefts[-1]
+    for level in tops[breaks]:
+        rule = Line2D([left, right], [level] * 2, transform=inches, color="#888888", lw=0.6, clip_on=False)
         canvas.add_artist(rule)
     if notes:
         words = plain("\n".join(textwrap.fill(note, int(14 * (right - left))) for note in notes))
-        below = top - len(lines) * pitch - 0.1
+        below = tops[-1] - 0.1
         canvas.text(left + 0.08, below, words, transform=inches, va="top", color=MUTED, fontsize="small")
 
 

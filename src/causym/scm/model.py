@@ -103,9 +103,7 @@ class SCM:
                 if isinstance(equation, Choice):
                     noise = equation.draw(n, _stream(seed, column))
                 values[column] = _finite(column, self._respond(column, values, noise))
-                if (
-                    column not in extrapolated
-                ):  # along a chain of curves, a stray value would run away
+                if column not in extrapolated:  # along a chain of curves, a stray value would run away
                     values[column] = self.types[column].within_reach(values[column])
             if column in interventions:
                 values[column] = interventions.apply(column, values[column])

@@ -19,6 +19,8 @@ from causym.regression.symbolic import SymbolicRegressor
 # Shares of a column's variance: less than the first is no noise, and less than the second may be misfit.
 _EXACT = 1e-6
 _NEARLY = 0.02
+_ROUNDING = 1e-9
+_TIE_BREAK = 0.01
 _FORMULA_ROWS = 200
 _FORMULA_INPUTS = 6
 _FORMULA_EFFORT = 0.1
@@ -92,7 +94,9 @@ class ExactRelations:
         return relation[1].bit_count(), self._misfit(*relation), relation
 
     def _misfit(self, child: int, inputs: int) -> float:
-        return round(math.log(max(self._scout.family(child, inputs).unexplained / _EXACT, 1)), 3)
+        factors = math.log(max(self._scout.family(child, inputs).unexplained, _ROUNDING) / _EXACT)
+        # Among exact fits, one that leaves only rounding is the simpler. That breaks ties and no more.
+        return round(max(factors, _TIE_BREAK * factors), 3)
 
     def _follows(self, child: int, inputs: int) -> bool:
         """Whether the relations known so far determine the child from these inputs."""

@@ -16,6 +16,7 @@ from causym.report.clinical.results import COMPLEXITIES, GROUPS, Outcome, TaskRe
 from causym.report.style import MARKERS, MUTED, log_ticks, marker, plain
 
 PROTOCOL_NAMES = {"paper": "All rows", "held_out": "Held out"}
+_ERROR_SPAN = 3  # an RMSE this many times the lowest would squeeze the others together
 _AXES = {"petersen": "Petersen complexity", "length": "Length", "rmse": "RMSE", "ccc": "Lin's CCC"}
 
 
@@ -24,6 +25,8 @@ def trade_off(canvas: Canvas, figure: TaskFigure, results: TaskResults) -> pd.Da
     grid = _grid(canvas, results, len(panels), legend_width=3.2)
     looks, lines = {}, []
     for protocol, row in zip(results.protocols, grid, strict=True):
+        errors = [results.value(protocol, each.label) or np.inf for each in results.scored(protocol)]
+        ceiling = _ERROR_SPAN * min(errors, default=np.inf)
         for (metric, complexity), axes in zip(panels, row, strict=True):
             front, points = pareto_front(results, protocol, complexity, metric), {}
             for outcome in (each for each in results.scored(protocol) if complexity in each.complexity):
@@ -32,11 +35,14 @@ def trade_off(canvas: Canvas, figure: TaskFigure, results: TaskResults) -> pd.Da
                     results.value(protocol, outcome.label, metric),
                 )
                 looks[outcome.label] = _look(results, outcome)
-                axes.plot(*point, **looks[outcome.label])
+                _plot_point(axes, point, ceiling if metric == "rmse" else np.inf, looks[outcome.label])
                 lines.append(
                     (protocol, outcome.label, complexity, point[0], metric, point[1], outcome.label in front)
                 )
-            corners = zip(*map(points.__getitem__, front), strict=True)
+            top = ceiling if metric == "rmse" else np.inf
+            corners = zip(
+                *((points[label][0], min(points[label][1] or 0, top)) for label in front), strict=True
+            )
             axes.plot(
                 *corners,
                 drawstyle="steps-post",
@@ -82,6 +88,16 @@ def agreement(canvas: Canvas, figure: TaskFigure, results: TaskResults) -> pd.Da
             )
     columns = ["protocol", "group", "method", "mean_difference", "sd", "lower_limit", "upper_limit"]
     return pd.DataFrame(lines, columns=columns).assign(task=figure.task.id)
+
+
+def _plot_point(axes: Axes, point: tuple[float, Any], ceiling: float, look: dict[str, Any]) -> None:
+    """A value off the scale sits at its top, written out."""
+    size, value = point
+    axes.plot(size, min(value, ceiling), **look)
+    if value > ceiling:
+        axes.annotate(
+            f"↑ {value:,.3g}", (size, ceiling), (6, -3), textcoords="offset points", fontsize="small"
+        )
 
 
 def _bland_altman(axes: Axes, predictions: pd.DataFrame, colour: str) -> tuple[float, float]:
