@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import pytest
 import yaml
@@ -11,7 +12,11 @@ from causym.bench.jobs import Jobs
 def test_a_config_runs_only_the_experiments_that_it_lists(plan_of, root):
     text = (root / "config/smoke.yaml").read_text()
     listed = yaml.safe_load(text)["experiments"]
-    assert set(plan_of(text).cells) == {
+    clinical, plan = listed.pop("clinical"), plan_of(text)
+    assert {(cell.task, cell.method) for cell in plan.task_cells} == set(
+        product(clinical["tasks"], clinical["methods"])
+    )
+    assert set(plan.cells) == {
         (name, dataset, size, method)
         for name, grid in listed.items()
         for dataset in grid["datasets"]
