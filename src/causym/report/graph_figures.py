@@ -80,6 +80,10 @@ def layered(graph: Graph) -> Layout:
     for layer in layers * 4:  # each node moves towards its neighbours, which undoes most crossings
         layer.sort(key=lambda node: np.mean([across[other] for other in neighbours[node] or [node]]))
         across |= {node: index - (len(layer) - 1) / 2 for index, node in enumerate(layer)}
+    # Along a chain, nodes step aside in turn, or every edge that skips one would run through it.
+    skipped = {level for parent, child in dag.arrows for level in range(depth[parent] + 1, depth[child])}
+    lone = (layer[0] for layer in layers if len(layer) == 1 and depth[layer[0]] in skipped)
+    across |= {node: (1.5, -1.5, 0.8, -0.8)[index % 4] for index, node in enumerate(lone)}
     return {node: np.array([across[node], -depth[node]]) for node in dag.nodes}
 
 
