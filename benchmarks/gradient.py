@@ -95,6 +95,8 @@ def report(options: argparse.Namespace, folder: Path) -> None:
                 flush=True,
             )
         seeds = range(options.seeds)
+        if not seeds:
+            continue
         runs = pd.concat(compare(method, options.seed_rows, s, options.gcastle_python, folder) for s in seeds)
         ours, theirs = (runs.loc[[engine]].reset_index(drop=True) for engine in ("causym", "gCastle"))
         print(f"{method}, {options.seed_rows} rows, mean ± standard error over {options.seeds} seeds:")
