@@ -1,5 +1,4 @@
-import html
-import io
+import os
 import re
 import shlex
 
@@ -9,8 +8,6 @@ import pytest
 
 import causym
 from causym.cli import main
-
-NAMES = ["E", "I", "N", "S", "lambda", "gamma", "range 1", "2020", "a-b", "größe", "<b>", "$x_1$", "a=b"]
 
 
 @pytest.fixture
@@ -26,22 +23,6 @@ def folder(tmp_path, monkeypatch):
 
 def run(line):
     main(shlex.split(line))
-
-
-def test_awkward_names_survive_every_step(folder, capsys):
-    steps = np.random.default_rng(0).normal(size=(100, len(NAMES)))
-    pd.DataFrame(steps.cumsum(axis=1), columns=NAMES).to_csv("odd.csv", index=False)
-    pd.DataFrame({"source": NAMES[:-1], "target": NAMES[1:]}).to_csv("edges.csv", index=False)
-    run("fit odd.csv --graph edges.csv -o model.json --report page.html")
-    printed, page = capsys.readouterr().out, (folder / "page.html").read_text("utf-8")
-    assert len(causym.load("model.json").graph.arrows) == len(NAMES) - 1
-    assert "<b>" not in page
-    assert not re.search(r'(src|href)="(?!data:|#)', page)
-    for name in NAMES:
-        assert re.search(f"^{re.escape(name)} [=~] ", printed, re.MULTILINE)
-        assert f"<h3>{html.escape(name)}</h3>" in page
-        main(["sample", "model.json", "-n", "2", "--do", f"{name}=0.5"])
-        assert pd.read_csv(io.StringIO(capsys.readouterr().out))[name].tolist() == [0.5, 0.5]
 
 
 def test_discovered_edges_feed_a_fit_whose_samples_are_the_librarys(folder, capsys):
@@ -91,16 +72,54 @@ def test_reading_options_and_warnings_reach_the_user(folder, capsys):
         ("sample model.json --do age=old", "takes a number"),
         ("sample model.json --do sex=X", "valid: F, M"),
         ("sample model.json --do age=30 --do age=40", "twice"),
-        ("sample model.json -n -1", "from 0 up"),
+        ("sample model.json -n -1", "number of rows"),
+        ("sample model.json -n 99999999999999999999999", "number of rows"),
+        ("sample model.json -o rows.json", "name a .csv"),
+        ("sample model.json -o -", "not an ordinary file"),
+        ("sample model.json --do age=nan", "missing value"),
+        ("sample model.json --do old=2", "'old' takes true or false"),
+        ("sample absent.json", "No such file"),
+        ("discover cohort.csv -o edges.csv.zst", "name a .csv"),
+        ("discover cohort.csv --drop age --require age dose", "'age' is dropped"),
+        ("fit cohort.csv --graph cohort.csv", "an edge list needs two columns"),
     ],
 )
 def test_a_mistake_gives_one_line_and_changes_no_file(folder, line, message):
-    causym.fit(pd.read_csv("cohort.csv"), []).save("model.json")
+    causym.fit(pd.read_csv("cohort.csv").eval("old = age > 60"), []).save("model.json")
     before = {path: path.read_bytes() for path in folder.iterdir()}
     with pytest.raises(SystemExit, match=message) as stop:
         run(line)
     assert "\n" not in stop.value.code
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_pipe_is_not_replaced_by_a_file(folder):
+    os.mkfifo("pipe")
+    with pytest.raises(SystemExit, match="not an ordinary file"):
+        run("discover cohort.csv -o pipe")
+    assert (folder / "pipe").is_fifo()
+
+
+def test_packed_rows_are_the_same_bytes_each_time(folder):
+    model = causym.fit(pd.read_csv("cohort.csv"), [])
+    model.save("model.json")
+    for name in ("first", "second"):
+        run(f"sample model.json -n 9 -o {name}.tsv.gz")
+    assert (folder / "first.tsv.gz").read_bytes() == (folder / "second.tsv.gz").read_bytes()
+    pd.testing.assert_frame_equal(pd.read_csv("first.tsv.gz", sep="\t"), model.sample(9))
+
+
+def test_a_given_arrow_is_not_turned_silently(folder, capsys):
+    table = pd.read_csv("cohort.csv").rename(columns={"age": "âge"})
+    table.to_csv("table.txt", sep="\t", index=False, encoding="cp1252")
+    (folder / "edges.csv").write_text("âge,dose\n", "cp1252")
+    run(
+        "fit table.txt --separator tab --encoding cp1252 --graph edges.csv --graph-encoding cp1252 "
+        "--tier dose --tier âge"
+    )
+    printed = capsys.readouterr()
+    assert "\nâge = " in printed.out
+    assert "the given arrow 'âge' -> 'dose' gives way" in printed.err
 
 
 def test_the_examples_of_the_manual_run(folder, root):

@@ -249,6 +249,12 @@ def test_one_of_several_sheets_must_be_chosen(tmp_path):
     assert read_user_table(path, sheet="test", decimal=",").to_dict("list") == {"2020": [1.234], "y": [2]}
 
 
+def test_a_sheet_of_notes_is_passed_over(tmp_path, caplog):
+    path = workbook(tmp_path / "t.xlsx", About=[["Exported on Monday"]], Visits=[["x", "y"], [1, 2]])
+    assert read_user_table(path).to_dict("list") == {"x": [1], "y": [2]}
+    assert "sheet 'Visits' is read" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
@@ -266,6 +272,11 @@ def test_excel_refusals(tmp_path, rows, cause):
 def test_parquet_gives_the_clean_table(read):
     stored = TABLE.astype({"age": "int16", "city": "category", "größe": "Float64"}).set_axis([7, 2, 4])
     assert_frame_equal(read(stored.to_parquet()), TABLE, check_exact=True)
+
+
+def test_day_numbers_in_parquet_are_pointed_out(read, caplog):
+    read(pd.DataFrame({"visit": [45296, 45301]}).to_parquet())
+    assert "'visit' is read as numbers" in caplog.text
 
 
 def test_other_parquet_types(tmp_path):

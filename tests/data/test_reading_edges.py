@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -91,3 +93,14 @@ def test_match_column():
         match_column("AGE", columns)
     with pytest.raises(InputError, match="did you mean 'Weight kg'"):
         match_column("weight", columns)
+
+
+def test_the_examples_of_the_manual_run(root, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, names = (root / "docs/tables.md").read_text("utf-8"), {}
+    for code in re.findall(r"```python\n(.*?)```", page, re.S):
+        exec(code, names)
+    assert names["table"][names["target"]].tolist() == [70.5, 82]
+    assert names["graph"].arrows == {("age", "Weight kg")}
+    (tmp_path / "edges.csv").write_text(re.search(r"```csv\n(.*?)```", page, re.S)[1])
+    assert read_edges("edges.csv", ["age", "height", "weight"]).undirected == {("height", "weight")}

@@ -38,3 +38,9 @@ def test_the_copula_ties_only_its_pairs_and_keeps_the_levels_uniform():
 def test_impossible_correlations_are_refused():
     with pytest.raises(InputError, match="no joint distribution"):
         GaussianCopula({("a", "b"): 0.9, ("b", "c"): 0.9, ("a", "c"): -0.9})
+
+
+@pytest.mark.parametrize(("family", "name", "value"), [("normal", "sd", -1), ("student_t", "df", 0)])
+def test_an_impossible_parameter_is_refused(family, name, value):
+    with pytest.raises(InputError, match=f"{name} must be"):
+        make_distribution(family, {name: value})

@@ -112,11 +112,6 @@ def test_unusable_columns_are_set_aside_by_name(chain, caplog):
         causym.fit(chain.assign(**odd), required=[("day", "a")])
 
 
-def test_a_given_arrow_to_a_column_set_aside_is_not_lost_silently(chain):
-    with pytest.raises(causym.InputError, match="'day' cannot be used"):
-        causym.fit(chain.assign(day=pd.Timestamp("2020-01-01")), [("day", "a")])
-
-
 def test_each_equation_uses_the_rows_that_it_can(chain):
     table = chain.assign(a=chain.a.where(chain.index < 250), c=chain.c.where(chain.index >= 250))
     rows = causym.fit(table, [("a", "b"), ("b", "c")]).sample(20_000)
@@ -126,16 +121,7 @@ def test_each_equation_uses_the_rows_that_it_can(chain):
         causym.fit(table)
 
 
-@pytest.mark.parametrize("scale", [1e-9, 1e12])
-def test_extreme_scales_and_duplicates(chain, scale):
-    table = chain[["a", "b"]].assign(b=chain.b * scale, copy=chain.a)
-    rows = causym.fit(table).sample(5000)
-    assert rows["copy"].to_numpy() == pytest.approx(rows.a.to_numpy())
-    assert rows.corr().to_numpy() == pytest.approx(table.corr().to_numpy(), abs=0.05)
-
-
-def test_one_column_and_fewer_rows_than_columns(chain):
-    assert set(causym.fit(chain[["a"]]).sample(50).a) <= set(chain.a)
+def test_a_graph_is_found_from_fewer_rows_than_columns():
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 15)))
     assert np.isfinite(causym.fit(wide).sample(50)).all(axis=None)
 

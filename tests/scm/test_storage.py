@@ -15,7 +15,9 @@ JSON = st.recursive(
     | st.booleans()
     | st.integers()
     | st.floats()
-    | st.sampled_from(["age", "1/0", "normal", "", "int8"]),
+    | st.sampled_from(
+        ["age", "1/0", "normal", "", "int8", "bool", "exp(exp(age))", "age.real", "\ud800", 1e300]
+    ),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
     max_leaves=4,
 )
@@ -33,6 +35,14 @@ def test_a_loaded_model_is_the_same_model(mixed, mixed_model, saved, tmp_path):
     assert loaded.counterfactual(mixed[0], do).equals(mixed_model.counterfactual(mixed[0], do))
     loaded.save(tmp_path / "again.json")
     assert (tmp_path / "again.json").read_bytes() == saved.read_bytes()
+
+
+def test_the_order_of_keys_does_not_matter(mixed_model, saved, tmp_path):
+    document = json.loads(saved.read_text(), object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+    (tmp_path / "reversed.json").write_text(json.dumps(document))
+    loaded = causym.load(tmp_path / "reversed.json")
+    assert str(loaded) == str(mixed_model)
+    assert loaded.sample(200).equals(mixed_model.sample(200))
 
 
 def test_a_true_model_with_a_copula_is_saved_too(plan_of, tmp_path):
@@ -61,6 +71,13 @@ def test_a_black_box_is_not_saved(tmp_path):
         (lambda text: text.replace('"equation": "', '"equation": "cost + '), "cycle|itself"),
         (lambda text: text.replace('"values": [', '"values": [NaN, '), "finite"),
         (lambda text: text.replace('"spread"', '"spred"'), "did you mean 'spread'"),
+        (lambda text: text.replace('"equation": "', '"equation": "age.__class__ + '), "column 'level'"),
+        (lambda text: text.replace('"equation": "', '"equation": "' + "-" * 9999), "nested more than"),
+        (lambda text: text.replace('"equation": "', '"equation": "' + "age^" * 9999), "nested more than"),
+        (lambda text: text.replace('"equation": "', '"equation": "9^9^9^9*age + '), "overflows"),
+        (lambda text: text.replace('"categorical"', '"categorial"'), "did you mean 'categorical'"),
+        (lambda text: text.replace('"low": "0"', '"low": "age"'), "first outcome must be 0"),
+        (lambda text: text.replace("west", r"\ud800"), "not JSON"),
     ],
 )
 def test_a_damaged_file_is_refused(saved, tmp_path, change, message):
@@ -95,7 +112,12 @@ def test_any_change_gives_a_working_model_or_one_line(saved, data, value, delete
         del holder[key]
     (path := saved.with_name("fuzzed.json")).write_text(json.dumps(document))
     try:
-        outcome = str(len(causym.load(path).sample(5)))
-    except causym.CausymError as error:
-        outcome = str(error)
-    assert len(outcome.splitlines()) == 1
+        model = causym.load(path)
+    except causym.InputError as error:
+        lines = str(error).splitlines()
+    else:
+        assert model.sample(5).notna().all(axis=None)
+        model.save(path)
+        assert str(causym.load(path)) == str(model)
+        return
+    assert len(lines) == 1

@@ -29,6 +29,7 @@ def run(options: argparse.Namespace) -> None:
     from causym.scm.screening import screen
 
     shared.check_outputs([options.output], [options.table])
+    shared.check_table_name(options.output)
     if options.resamples and options.method != "equations":
         raise InputError("--resamples needs --method equations")
     table, settings = shared.read_search(options, shared.read_table(options))

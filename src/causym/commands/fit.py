@@ -11,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_table(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="MODEL", help="save the model as JSON")
     parser.add_argument("--graph", type=Path, metavar="EDGES", help="use this edge list, and find no graph")
+    parser.add_argument("--graph-encoding", default="utf-8", metavar="ENCODING", help="(default: utf-8)")
     parser.add_argument("--report", type=Path, metavar="PAGE", help="check the model, and write an HTML page")
     parser.add_argument("--regressor", default="symbolic", help="that finds formulas (default: symbolic)")
     for flag, meaning in (
@@ -33,7 +34,8 @@ def run(options: argparse.Namespace) -> None:
     table, settings = shared.read_search(options, whole)
     graph = None
     if options.graph:
-        graph = on_nodes(read_edges(options.graph, whole.columns), list(table.columns))
+        edges = read_edges(options.graph, whole.columns, encoding=options.graph_encoding)
+        graph = on_nodes(edges, list(table.columns))
         graph.causal_order()  # a cycle that the user wrote is a mistake, not ours to break
     settings |= {
         "regressor": options.regressor,

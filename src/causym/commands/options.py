@@ -1,7 +1,10 @@
 """Options and manners that the commands on a user's table share."""
 
 import argparse
+import gzip
+import io
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -14,10 +17,15 @@ from causym.core.errors import CausymError, InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+_SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
+_TEXT_TABLES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz")
 _READING: dict[str, dict[str, Any]] = {
     "sheet": {"help": "the sheet of an Excel file"},
     "encoding": {"default": "utf-8", "help": "of a text file (default: utf-8)"},
-    "separator": {"help": "between cells, if it cannot be told"},
+    "separator": {
+        "type": lambda text: _SEPARATORS.get(text, text),
+        "help": "between cells, such as ';' or tab",
+    },
     "decimal": {"help": "'.' or ','"},
     "date_format": {"metavar": "FORMAT", "help": "such as %%d/%%m/%%Y"},
     "header_line": {"type": int, "metavar": "LINE", "help": "counted from 1"},
@@ -60,13 +68,17 @@ def read_search(options: argparse.Namespace, table: "pd.DataFrame") -> tuple["pd
     """The table without the dropped columns, and the user's knowledge as arguments of `fit`."""
     from causym.data.reading import match_column
 
-    def matched(names: Iterable[str]) -> list[str]:
-        return [match_column(name, table.columns) for name in names]
+    dropped = [match_column(name, table.columns) for name in options.drop]
 
-    table = table.drop(columns=matched(options.drop))
+    def matched(names: Iterable[str]) -> list[str]:
+        columns = [match_column(name, table.columns) for name in names]
+        if both := [name for name in columns if name in dropped]:
+            raise InputError(f"{both[0]!r} is dropped, so no other option can name it")
+        return columns
+
     groups = {"required": options.require, "forbidden": options.forbid, "tiers": options.tier}
     knowledge = {name: list(map(matched, group)) for name, group in groups.items()}
-    return table, {**knowledge, "keep": matched(options.keep)}
+    return table.drop(columns=dropped), {**knowledge, "keep": matched(options.keep)}
 
 
 def assignments(flag: str, texts: Iterable[str], columns: Iterable[str]) -> dict[str, str]:
@@ -92,14 +104,25 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
     for path in filter(None, outputs):
         if path.is_dir():
             raise InputError(f"{path} is a folder; give the name of a file")
+        # A write replaces the file, which would destroy a pipe or a device.
+        if str(path) == "-" or (path.exists() and not path.is_file()):
+            raise InputError(f"{path} is not an ordinary file; give the name of one")
         if not (parent := next(each for each in path.absolute().parents if each.exists())).is_dir():
             raise InputError(f"cannot write {path}: {parent} is not a folder")
+        if not os.access(parent, os.W_OK):
+            raise InputError(f"cannot write {path}: {parent} is read-only")
         for other in taken:
             if path.resolve() == other.resolve() or (
                 path.exists() and other.exists() and path.samefile(other)
             ):
                 raise InputError(f"writing {path} would overwrite {other}; choose another name")
         taken.append(path)
+
+
+def check_table_name(path: Path | None) -> None:
+    """Refuse, before any work, a name that asks for a format which cannot be written."""
+    if path and path.suffix and not path.name.lower().endswith((*_TEXT_TABLES, ".parquet")):
+        raise InputError(f"cannot write {path}: name a .csv, .tsv, .csv.gz, .tsv.gz or .parquet file")
 
 
 def write_table(table: "pd.DataFrame", path: Path | None) -> None:
@@ -109,14 +132,17 @@ def write_table(table: "pd.DataFrame", path: Path | None) -> None:
     if path is None:
         table.to_csv(sys.stdout, index=False)
         return
-    suffixes = [suffix.lower() for suffix in path.suffixes]
-    if suffixes[-1:] in ([".xlsx"], [".xls"]):
-        raise InputError(f"cannot write {path}: name a .csv, .tsv or .parquet file")
-    with atomic_path(path) as scratch:
-        if suffixes[-1:] == [".parquet"]:
-            table.to_parquet(scratch, index=False)
+    check_table_name(path)
+    name = path.name.lower()
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        if name.endswith(".parquet"):
+            table.to_parquet(file, index=False)
         else:
-            table.to_csv(scratch, index=False, sep="\t" if ".tsv" in suffixes else ",")
+            separator = "\t" if name.endswith((".tsv", ".tsv.gz")) else ","
+            # With no name or time in the gzip header, a seed fixes every byte.
+            packed = gzip.GzipFile("", "wb", 6, file, mtime=0) if name.endswith(".gz") else file
+            with packed:
+                table.to_csv(packed, index=False, sep=separator)
 
 
 def say(message: object) -> None:
@@ -137,6 +163,8 @@ def plain_messages() -> Iterator[None]:
         logged.add(record.getMessage())
         return new
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as in files, whatever the locale can spell
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("causym: warning: %(message)s"))
     handler.addFilter(is_new)
@@ -149,8 +177,6 @@ def plain_messages() -> Iterator[None]:
         sys.stdout = None
     except OSError as error:
         raise CausymError(str(error)) from None
-    except KeyboardInterrupt:
-        raise CausymError("interrupted") from None
     except MemoryError:
         raise CausymError("there is not enough memory for so many rows") from None
     finally:

@@ -27,6 +27,7 @@ def run(options: argparse.Namespace) -> None:
     from causym.scm.storage import load
 
     shared.check_outputs([options.output], [options.model])
+    shared.check_table_name(options.output)
     model = load(options.model)
     texts = shared.assignments("--do", options.do, [*model.columns, *model.set_aside])
     do = {

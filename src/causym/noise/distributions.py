@@ -97,6 +97,7 @@ class Categorical:
 FAMILIES: Mapping[str, Any] = MappingProxyType(
     {"normal": Normal, "lognormal": LogNormal, "uniform": Uniform, "laplace": Laplace, "student_t": StudentT}
 )
+_SIZES = ("sd", "log_sd", "scale")
 
 
 def make_distribution(family: str, parameters: Mapping[str, float]) -> Distribution:
@@ -106,4 +107,8 @@ def make_distribution(family: str, parameters: Mapping[str, float]) -> Distribut
     for name in parameters:
         if name not in valid:
             raise unknown_name(f"{family} parameter", name, valid)
+        if name in _SIZES and parameters[name] < 0:
+            raise InputError(f"{name} must be 0 or more, not {parameters[name]}")
+        if name == "df" and parameters[name] <= 0:
+            raise InputError(f"df must be above 0, not {parameters[name]}")
     return FAMILIES[family](**parameters)

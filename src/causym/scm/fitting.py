@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from causym.core.errors import InputError, unknown_name
 from causym.core.options import check_count
+from causym.core.threads import one_blas_thread
 from causym.graph import Graph, Pair
 from causym.graph.extension import find_cycle
 from causym.graph.knowledge import Knowledge
@@ -63,7 +63,7 @@ def fit(
     structure = find_structure(data, given, discovery, knowledge, seed, threads)
 
     mechanisms = {}
-    with threadpool_limits(1, user_api="blas"):  # sums must not depend on the number of threads
+    with one_blas_thread():
         for index, name in enumerate(data.types, 1):
             if parents := structure.dag.parents(name):
                 report(f"fitting column {index} of {len(data.types)}: {name}")

@@ -51,6 +51,8 @@ class Interventions:
             raise InputError(f"{name!r} needs one value or {len(old)}, not the shape {np.shape(setting)}")
         if (np.isnan(new) & ~np.isnan(old)).any():
             raise InputError(f"{name!r} cannot be set to a missing value")
+        if column.dtype.startswith("bool") and len(odd := new[(new != 0) & (new != 1) & ~np.isnan(new)]):
+            raise InputError(f"{name!r} takes true or false, not {odd[0]:g}")
         low, high = column.observed
         if len(outside := new[(new < low) | (new > high)]):
             farthest = outside[np.abs(outside - (low + high) / 2).argmax()]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from causym.core.errors import CausymError, InputError
+from causym.core.options import check_count
 from causym.core.seeds import derive_seed
 from causym.formula import Formula
 from causym.graph import Graph, Pair
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
     from causym.regression.fitted import BlackBox
 
 Equation: TypeAlias = "Formula | Choice | BlackBox"
+
+_MAX_ROWS = 10**12
+_SHOWN_LEVELS = 30
 
 
 class SCM:
@@ -84,8 +88,7 @@ class SCM:
         """
         import pandas as pd
 
-        if not isinstance(n, Integral) or n < 0:
-            raise InputError(f"the number of rows must be a whole number from 0 up, not {n!r}")
+        check_count("the number of rows", n, 0, _MAX_ROWS)
         interventions = Interventions(do, self.types, self.set_aside)
         levels = self.copula.draw(list(self.noise), n, _checked(seed))
         values: dict[str, np.ndarray] = {}
@@ -243,9 +246,10 @@ class SCM:
             noise = self.noise[column]
             if isinstance(noise, Categorical):
                 counts = zip(self.types[column].outcomes, noise.counts, strict=True)
-                shares = (
-                    f"{outcome} ({count / sum(noise.counts):.1%})" for outcome, count in counts if count
-                )
+                total = sum(noise.counts)
+                shares = [f"{outcome} ({count / total:.1%})" for outcome, count in counts if count]
+                if len(shares) > _SHOWN_LEVELS:
+                    shares[_SHOWN_LEVELS:] = [f"and {len(shares) - _SHOWN_LEVELS} more"]
                 return f"{column} ~ {', '.join(shares)}"
             return f"{column} ~ {noise}"
         if isinstance(equation, Choice):

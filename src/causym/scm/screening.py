@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -11,7 +12,7 @@ import pandas as pd
 
 from causym.core.errors import InputError, unknown_name
 from causym.data.tables import named_table
-from causym.scm.columns import LEVEL_DTYPES, NUMBER_DTYPES, ORDERED, Column, as_level
+from causym.scm.columns import LEVEL_DTYPES, NUMBER_DTYPES, ORDERED, Column, Level, as_level
 
 MAX_LEVELS = 30
 MIN_ROWS = 5
@@ -65,6 +66,7 @@ def screen(table: pd.DataFrame, keep: Collection[str] = ()) -> Screened:
             set_aside[name] = reason
             continue
         column = _typed(name, present)
+        _warn_of_spellings(column)
         values[name] = column.encode(series)
         types[name] = column if column.levels else _measured(column, values[name])
     screened = Screened(types, pd.DataFrame(values), set_aside)
@@ -105,8 +107,28 @@ def _suspect(name: str, present: pd.Series) -> str:
         return ""
     if _IDENTIFIER.search(name):
         return "it is named like an identifier; keep it if it is a quantity"
+    if _are_compact_dates(numbers):
+        return f"it holds dates, such as {numbers[0]:.0f}; keep it if it is a quantity"
     counts_rows = distinct == len(numbers) == np.ptp(numbers) + 1 >= _MIN_COUNTER
     return "it numbers the rows, as an identifier does; keep it if it is a quantity" * bool(counts_rows)
+
+
+def _are_compact_dates(numbers: np.ndarray) -> bool:
+    """Whether each is a year, a month and a day, as 20240131 is."""
+    if not 1900_00_00 < numbers.min() <= numbers.max() < 2100_00_00:
+        return False
+    months, days = numbers // 100 % 100, numbers % 100
+    return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
+
+
+def _warn_of_spellings(column: Column) -> None:
+    """Levels that look alike stay apart, since they may differ on purpose, as the genotypes AA and Aa do."""
+    first: dict[str, Level] = {}
+    for level in column.levels:
+        plain = " ".join(unicodedata.normalize("NFKC", str(level)).casefold().split()).rstrip(".")
+        if (other := first.setdefault(plain, level)) != level:
+            _log.warning("%r has both %r and %r, which count as two levels", column.name, other, level)
+            return
 
 
 def _typed(name: str, present: pd.Series) -> Column:

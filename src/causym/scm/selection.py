@@ -22,6 +22,7 @@ _NATS_PER_CONSTANT = 3.0
 _NATS_PER_CURVE = 2.0
 # Any real relation bends a little, and enough rows would show it. A curve has to matter at this many.
 _CURVE_ROWS = 1000
+_ROWS_PER_CHOICE = 2  # with fewer, some formula passes through any points
 _MARGIN = 0.25  # of each input's range
 _RIM = 0.25  # of the rows
 _SHIFTABLE = ("tanh", "sin", "cos", "abs")
@@ -64,7 +65,7 @@ class Regression:
         """The best of `found`, its rivals on the front, their completions, and the straight line."""
         mean = found.evaluate(self.inputs)
         if is_rounding(self.target - mean, self.target):
-            return found
+            return found if self._affords(found) else self._best(found, others)
         # Unweighted, the noisiest rows would pay for curves that follow their noise.
         spread = fit_spread(self.inputs, mean, self.target - mean)
         weighted = (
@@ -81,7 +82,8 @@ class Regression:
                     variants = dict.fromkeys([form, loosen(form)])
                     candidates += [self.complete(self.refit(variant)) for variant in variants]
             straight = self._scored(line)
-            for score, formula in sorted(map(self._scored, candidates), key=lambda each: each.score):
+            scored = map(self._scored, filter(self._affords, candidates))
+            for score, formula in sorted(scored, key=lambda each: each.score):
                 if score < straight.score and self._travels(formula, line):
                     return formula if formula is found else self.rounded(formula)
             return self.rounded(line)
@@ -120,6 +122,11 @@ class Regression:
         allowed = self.loss(formula) * (1 + 0.05 / len(self.target))
         shorter = (with_digits(formula, digits) for digits in range(3, 16))
         return next((each for each in shorter if self.loss(each) <= allowed), formula)
+
+    def _affords(self, formula: Formula) -> bool:
+        """Whether there are enough rows for a close fit to mean anything."""
+        choices = len(Template(formula, self._rows).free) + _curves(formula)
+        return len(self.target) > _ROWS_PER_CHOICE * choices
 
     def _scored(self, formula: Formula) -> _Scored:
         rows = len(self.target)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from causym.core.errors import InputError, unknown_name
+from causym.core.errors import CausymError, InputError, unknown_name
 from causym.core.files import write_text
 from causym.formula import parse
 from causym.noise.copula import GaussianCopula
@@ -23,6 +23,7 @@ FORMAT, VERSION = "causym-scm", 1
 MAX_BYTES = 100_000_000
 MAX_COLUMNS = 2_000
 MAX_LEVELS = 10_000
+_TRIAL_ROWS = 8
 PRIVACY = "A saved model and its samples can reveal training values. Share them only as you would the data."
 
 _MODEL_FIELDS = (
@@ -66,8 +67,8 @@ def load(path: str | Path) -> SCM:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise InputError(f"it is larger than {MAX_BYTES:,} bytes")
-        return _model(_json(content))
-    except (OSError, InputError) as error:
+        return _tried(_model(_json(content)))
+    except (OSError, CausymError) as error:
         raise InputError(f"cannot load {path}: {getattr(error, 'strerror', None) or error}") from None
 
 
@@ -114,11 +115,23 @@ def _written_noise(noise: Any) -> dict[str, Any]:
 
 def _json(content: bytes) -> Any:
     try:
-        return json.loads(content)
+        document = json.loads(content)
+        json.dumps(document, ensure_ascii=False).encode()  # JSON allows escapes that stand for no character
+        return document
     except RecursionError:
         raise InputError("it is nested too deeply") from None
     except ValueError as error:
         raise InputError(f"it is not JSON ({error})") from None
+
+
+def _tried(model: SCM) -> SCM:
+    """Fields that are each valid can still give no numbers, as the equation `1/0` does."""
+    with np.errstate(all="ignore"):
+        rows = model.sample(_TRIAL_ROWS)
+    for name, values in rows.select_dtypes("floating").items():
+        if not np.isfinite(values).all():
+            raise InputError(f"the values of {name!r} overflow")
+    return model
 
 
 def _model(document: Any) -> SCM:
@@ -198,8 +211,12 @@ def _equation(entry: dict[str, Any], column: Column, names: tuple[str, ...]) -> 
         if entry.keys() & {"equation", "noise", "spread"} or not _of(dict, entry["log_odds"], "log_odds"):
             raise InputError("log_odds needs an outcome, and goes with no equation, noise or spread")
         codes = {str(outcome): code for code, outcome in enumerate(column.outcomes)}
-        texts = entry["log_odds"].items()
-        return Choice(column, {codes[_name(outcome, codes)]: parse(text, names) for outcome, text in texts})
+        odds = {
+            codes[_name(outcome, codes)]: parse(text, names) for outcome, text in entry["log_odds"].items()
+        }
+        if odds[min(odds)] != parse("0"):
+            raise InputError("the log_odds of the first outcome must be 0")
+        return Choice(column, dict(sorted(odds.items())))  # other programs reorder keys
     if "equation" not in entry:
         if "spread" in entry:
             raise InputError("a spread needs an equation")
@@ -211,7 +228,9 @@ def _equation(entry: dict[str, Any], column: Column, names: tuple[str, ...]) -> 
 
 def _noise(entry: dict[str, Any], column: Column) -> Distribution:
     family = _of(str, entry.get("distribution"), "distribution")
-    if column.levels or family == "categorical":
+    if family not in (valid := ["categorical"] if column.levels else ["categorical", "empirical", *FAMILIES]):
+        raise unknown_name("distribution", family[:50], valid)
+    if family == "categorical":
         _check_fields(entry, ("distribution", "counts"), "noise")
         counts = _numbers(_sized(entry.get("counts"), len(column.outcomes), "counts"), "counts")
         if min(counts) < 0 or not 0 < sum(counts) < math.inf:
@@ -221,7 +240,7 @@ def _noise(entry: dict[str, Any], column: Column) -> Distribution:
         _check_fields(entry, ("distribution", "values"), "noise")
         return Empirical(np.array(_numbers(entry.get("values"), "values")))
     parameters = {key[:50]: _number(value, key[:50]) for key, value in entry.items() if key != "distribution"}
-    return make_distribution(family[:50], parameters)
+    return make_distribution(family, parameters)
 
 
 def _spread(entry: Any, names: tuple[str, ...]) -> Spread:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from causym.core.engines import Engine
@@ -18,6 +19,8 @@ from causym.scm.screening import Screened
 
 Names = Iterable[Iterable[str]]
 Laws = Mapping[str, Formula]
+
+_SAME = 1 - 1e-10  # of a correlation
 
 _log = logging.getLogger(__name__)
 
@@ -106,6 +109,8 @@ def find_structure(
         graph = find_graph(data, discovery, knowledge, seed, threads)
     else:
         graph = knowledge.impose(on_nodes(given, nodes))
+        for parent, child in sorted(given.arrows - graph.arrows):
+            _log.warning("the given arrow %r -> %r gives way to your other knowledge", parent, child)
     confounded = frozenset(
         pair for pair in graph.bidirected if not any(data.types[name].outcomes for name in pair)
     )
@@ -143,4 +148,17 @@ def discovery_rows(data: Screened, columns: Sequence[str]) -> pd.DataFrame:
     if lost := len(data.values) - len(complete):
         _log.warning("the graph is found from %d rows: %d more have a missing value", len(complete), lost)
     values = data.values.fillna(data.values.max()).loc[complete]
+    _warn_of_copies(values[[name for name in data.varying if not data.types[name].levels]])
     return pd.DataFrame({name: data.types[name].decode(values[name].to_numpy()) for name in columns})
+
+
+def _warn_of_copies(numbers: pd.DataFrame) -> None:
+    with np.errstate(all="ignore"):
+        scaled = ((numbers - numbers.mean()) / numbers.std(ddof=0)).to_numpy()
+    same = np.triu(np.abs(scaled.T @ scaled) > _SAME * len(scaled), 1)
+    for index in np.flatnonzero(same.any(axis=0)):
+        _log.warning(
+            "%r is a linear function of %r, so the data cannot tell their effects apart; drop one",
+            numbers.columns[index],
+            numbers.columns[same[:, index].argmax()],
+        )

@@ -1,9 +1,11 @@
 """Reading one sheet of an Excel workbook into cells."""
 
 import io
+import logging
 import re
 import zipfile
 import zlib
+from collections.abc import Sequence
 from functools import cache, partial
 from itertools import islice
 
@@ -14,10 +16,13 @@ from causym.data.reading.files import ZIP_MARK, check_bytes, check_shape, unread
 from causym.data.reading.grid import HEAD_ROWS, Grid, Row, columns_of, table_start, trimmed
 from causym.data.reading.names import match_name
 
+NOTE_ROWS = 30
 CELL_ADDRESS = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)""")
 SHARED_TEXT = re.compile(rb"<si[ />]")
 SHARED_TEXT_USE = re.compile(rb't="s"[^<>]*>\s*<v>(\d+)')
 FORMULA_WITHOUT_VALUE = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+
+_log = logging.getLogger(__name__)
 
 
 def excel_grid(content: bytes, sheet: str | int | None, decimal: str, header_line: int | None) -> Grid:
@@ -33,6 +38,11 @@ def excel_grid(content: bytes, sheet: str | int | None, decimal: str, header_lin
         if sheet is None:
             shown = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
             used = [name for name in shown if load(name).height]
+            tables = [name for name in used if load(name).width > 1]
+            if len(tables) == 1 and all(_is_note(load(name).to_python()) for name in {*used} - {*tables}):
+                if len(used) > 1:
+                    _log.warning("sheet %r is read, and the others are taken as notes", tables[0])
+                used = tables
             if len(used) > 1:
                 raise InputError(f"it has several sheets; set sheet to one of {', '.join(map(repr, used))}")
             sheet = (used or book.sheet_names)[0]
@@ -44,6 +54,11 @@ def excel_grid(content: bytes, sheet: str | int | None, decimal: str, header_lin
     above = table_start(head, header_line)
     rows = rows[head[above].line - 1 :]
     return trimmed(Grid(columns_of(rows), np.array([row.line for row in rows]), head[:above], "row", decimal))
+
+
+def _is_note(rows: Sequence[Sequence[object]]) -> bool:
+    """Whether a sheet of one column holds only a few lines of text."""
+    return len(rows) <= NOTE_ROWS and all(isinstance(row[0], str) for row in rows)
 
 
 def _as_text(value: object, decimal: str) -> str:

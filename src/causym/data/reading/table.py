@@ -53,7 +53,9 @@ def read_user_table(
             raise InputError(f"footer_rows must be 0 or more, not {footer_rows}")
         content = read_bytes(path)
         if is_parquet(content):
-            return _parquet_table(content, text)
+            table = _parquet_table(content, text)
+            warn_of_day_numbers(table, path)
+            return table
         grid = read_grid(
             content,
             path,
