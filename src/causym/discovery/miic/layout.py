@@ -1,13 +1,13 @@
 """The arrays that the compiled kernels read and write, and the way the kernels are compiled."""
 
-from collections.abc import Callable, Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from causym.core.compiled import NO_ALLOCATION
 from causym.discovery.miic.columns import Column
 from causym.discovery.miic.nml import CountScores
 
@@ -29,11 +29,6 @@ _SCRATCH_LABELLINGS = 6
 # Variables start as `integer(0)` or `boolean(False)`, or numba would compile callees again for the literal.
 integer = cast(Callable[[Any], int], np.int64)
 boolean = cast(Callable[[Any], bool], np.bool_)
-
-# Counting references to every array of a `Sample` and a `Workspace` would cost more than most calls do.
-NO_ALLOCATION: Mapping[str, Any] = MappingProxyType(
-    {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-)
 
 
 def kernel(function: Function) -> Function:
