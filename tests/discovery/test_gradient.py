@@ -46,9 +46,9 @@ def test_collinear_columns_are_joined(method, chain, factor):
 
 @every_method
 def test_few_rows(method, chain):
-    assert method(chain[:3]).skeleton
-    with pytest.raises(InputError, match="at least 3 rows"):
-        method(chain[:2])
+    assert method(chain[:4]).skeleton
+    with pytest.raises(InputError, match="more rows than columns"):
+        method(chain[:3])
 
 
 @every_method

@@ -151,7 +151,7 @@ def test_unusable_columns_are_named(method, values, cause):
 
 @both_models
 def test_many_categories_need_a_higher_limit(method):
-    town = np.arange(3000) % 500
+    town = np.arange(5000) % 500
     table = pd.DataFrame({"town": town.astype(str), "coast": town % 2 == 0})
     with pytest.raises(InputError, match="'town' has 500 categories"):
         method(table, 10)

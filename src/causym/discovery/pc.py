@@ -1,5 +1,7 @@
 """The PC algorithm of causal-learn, with its defaults."""
 
+from numbers import Real
+
 import numpy as np
 import pandas as pd
 from causallearn.utils.cit import FisherZ
@@ -7,6 +9,7 @@ from causallearn.utils.PCUtils import Meek, SkeletonDiscovery, UCSepset
 
 from causym.core.errors import InputError
 from causym.data.tables import numeric_table, varying_columns
+from causym.discovery.numeric import warn_of_exact_relation
 from causym.graph import Graph
 
 # causal-learn's test raises on exactly collinear columns. This is too small to change any other test.
@@ -17,15 +20,17 @@ _TAIL = -1
 
 def pc(table: pd.DataFrame, *, alpha: float = 0.05) -> Graph:
     """Stable PC with Fisher's z test at level `alpha`. A constant column gets no edge."""
-    if not 0 < alpha < 1:
-        raise InputError(f"alpha must lie between 0 and 1, not {alpha}")
+    if not (isinstance(alpha, Real) and 0 < float(alpha) < 1):
+        raise InputError(f"alpha must lie between 0 and 1, not {alpha!r}")
     varying = varying_columns(numeric_table(table, "PC"))
     if varying.shape[1] < 2:
         return Graph(table.columns)
     if len(varying) < 4:
         raise InputError(f"PC needs at least 4 rows, but the table has {len(varying)}")
+    warn_of_exact_relation(varying, "PC")
 
-    values = varying.to_numpy()
+    # Powers of two keep the squares from overflowing, and change no digit of a correlation.
+    values = np.ldexp(varying.to_numpy(), -np.frexp(varying.abs().max().to_numpy())[1])
     test = FisherZ(values)
     test.correlation_matrix += _RIDGE * np.eye(values.shape[1])
     skeleton = SkeletonDiscovery.skeleton_discovery(

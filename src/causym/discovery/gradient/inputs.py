@@ -11,24 +11,22 @@ from causym.core.errors import InputError
 from causym.core.options import check_count
 from causym.data.tables import numeric_table, varying_columns
 from causym.discovery.gradient.compiled import Flags, Floats
+from causym.discovery.numeric import require_more_rows, standardised, warn_of_exact_relation
 from causym.graph import Graph
 
 # Step sizes, penalties and thresholds are all in the table's units. Beyond these, they lose all meaning.
 _SMALLEST_RANGE, _LARGEST_VALUE = 1e-6, 1e8
-_FEWEST_ROWS = 3
 
 
 def learn_graph(table: pd.DataFrame, method: str, normalize: bool, edges: Callable[[Floats], Flags]) -> Graph:
     """The graph whose `[parent, child]` matrix `edges` finds. A constant column gets no edge."""
-    table = numeric_table(table, method)
-    if len(table) < _FEWEST_ROWS:
-        raise InputError(f"{method} needs at least {_FEWEST_ROWS} rows, but the table has {len(table)}")
-    varying = varying_columns(table)
+    varying = varying_columns(numeric_table(table, method))
     if varying.shape[1] < 2:
         return Graph(table.columns)
+    require_more_rows(varying, method)
+    warn_of_exact_relation(varying, method)
     if normalize:
-        varying = varying / varying.abs().max()  # or the squares could overflow
-        varying = (varying - varying.mean()) / varying.std()
+        varying = standardised(varying)
     for name, column in varying.items():
         if column.abs().max() > _LARGEST_VALUE or column.max() - column.min() < _SMALLEST_RANGE:
             raise InputError(

@@ -1,5 +1,6 @@
 """Reading a table's columns as MIIC sees them: sorted, and either continuous or discrete."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,8 @@ from causym.data.tables import named_table
 
 _CONTINUOUS_FROM = 5
 _FEWEST_TO_BIN = 3
-_IDENTIFIER_FROM = 20
+_MANY_LEVELS = 20
+_AMPLE_ROWS_PER_LEVEL = 10
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
@@ -89,12 +91,25 @@ def _read_column(name: str, series: pd.Series, declared_continuous: bool | None)
     fewest = _FEWEST_TO_BIN if declared_continuous else _CONTINUOUS_FROM
     continuous = ordered and declared_continuous is not False and len(values) >= fewest
     order = np.argsort(rank)[np.count_nonzero(rank < 0) :]
-    if not continuous and len(values) >= _IDENTIFIER_FROM and 2 * len(values) > len(order):
+    if not continuous:
+        _check_levels(name, len(values), len(order))
+    return Column(name, values, rank, order, continuous)
+
+
+def _check_levels(name: str, levels: int, rows: int) -> None:
+    """With many thin levels, the NML complexity falls short of the information that chance alone gives."""
+    needed = math.ceil(levels * min(math.sqrt(levels / 2), _AMPLE_ROWS_PER_LEVEL))
+    if levels < _MANY_LEVELS or rows >= needed:
+        return
+    if 2 * levels > rows:
         raise InputError(
-            f"{name!r} looks like an identifier: it has {len(values)} categories in {len(order)} rows. "
+            f"{name!r} looks like an identifier: it has {levels} categories in {rows} rows. "
             "Drop it, merge its categories, or give it as numbers or dates if it has an order"
         )
-    return Column(name, values, rank, order, continuous)
+    raise InputError(
+        f"{name!r} has {levels} categories in {rows} rows, and with fewer than {needed} rows MIIC would give "
+        "it false edges. Drop it, or merge its categories"
+    )
 
 
 def _typed(series: pd.Series) -> pd.Series:
