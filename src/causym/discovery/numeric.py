@@ -4,7 +4,6 @@ import logging
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from causym.core.errors import InputError
 
@@ -30,8 +29,8 @@ def exact_relation(table: pd.DataFrame) -> str:
     """In words, the first of the varying columns that is a linear function of earlier ones, if any is."""
     # With as many columns as rows, the last is such a function whatever it holds.
     table = table.iloc[:, : len(table) - 1]
-    unit_columns: NDArray[np.float64] = standardised(table).to_numpy() / np.sqrt(len(table) - 1)
-    factor = np.linalg.qr(unit_columns, mode="r")
+    unit_columns = standardised(table).to_numpy() / np.sqrt(len(table) - 1)
+    factor = np.asarray(np.linalg.qr(unit_columns, mode="r"))
     dependent = np.flatnonzero(np.abs(np.diag(factor)) < _LEAST_RESIDUAL)
     if not len(dependent):
         return ""
