@@ -67,6 +67,7 @@ def test_reading_options_and_warnings_reach_the_user(folder, capsys):
         ("fit cohort.csv --require age dos", "did you mean 'dose'"),
         ("discover cohort.csv --method mic", "did you mean 'miic'"),
         ("discover cohort.csv --method pc", "'sex'"),
+        ("discover cohort.csv --method miic --resamples 3", "needs the method 'equations'"),
         ("sample cohort.csv", "not JSON"),
         ("sample model.json -o model.json", "would overwrite"),
         ("sample model.json --do age=old", "takes a number"),
