@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 
-.PHONY: paper install beyond smoke lint test test-peers
+.PHONY: paper install beyond smoke lint test test-peers bench check-installs check-slurm
 
 paper: install
 	$(SNAKEMAKE)
@@ -40,3 +40,12 @@ test: lint smoke
 test-peers: .venv/installed-operon .venv/installed-dowhy
 	$(SNAKEMAKE) --configfile config/reference.yaml --config build_envs=true strict=true retry=true
 	CAUSYM_REQUIRE_PEERS=1 $(BIN)/pytest --numprocesses auto -m peer
+
+bench: .venv/installed-operon .venv/installed-dowhy
+	$(BIN)/python benchmarks/peers.py
+
+check-installs:
+	PYTHON=$(PYTHON) checks/installs.sh
+
+check-slurm: .venv/installed-slurm
+	checks/slurm.sh

@@ -24,7 +24,7 @@ rule all:
 
 
 onstart:
-    jobs.build_environments()
+    jobs.start()
 
 
 onsuccess:

@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from causym.commands import cell, dasr, discover, fit, he, sample
+from causym.commands import cell, dasr, discover, fit, he, init, sample
 from causym.core.errors import CausymError
 
 _COMMANDS = {
@@ -13,6 +13,7 @@ _COMMANDS = {
     "discover": (discover, "find the causal graph of a table"),
     "dasr": (dasr, "improve a known equation by small edits"),
     "he": (he, "the same search on encrypted data"),
+    "init": (init, "write the workflow into a folder"),
     "cell": (cell, "run one cell of the workflow here, for debugging"),
 }
 
@@ -27,3 +28,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _COMMANDS[options.command][0].run(options)
     except CausymError as error:
         sys.exit(f"causym: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

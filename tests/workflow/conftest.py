@@ -1,6 +1,5 @@
 import os
 import re
-import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -8,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+
+from causym.bench.project import write_project
 
 
 @dataclass
@@ -44,7 +45,5 @@ class Project:
 
 @pytest.fixture
 def project(root, tmp_path):
-    shutil.copy(root / "Snakefile", tmp_path)
-    for name in ("config", "envs", "profiles", "workflow"):
-        shutil.copytree(root / name, tmp_path / name)
+    write_project(tmp_path)
     return Project(tmp_path, Path(os.environ.get("CAUSYM_ENVS", root / "resources/envs")).absolute())

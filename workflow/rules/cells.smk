@@ -4,6 +4,10 @@ rule data:
         directory(results / "data/{experiment}/{dataset}/{size}"),
     log:
         results / "logs/data/{experiment}/{dataset}/{size}.log",
+    threads: 1
+    resources:
+        mem_mb=plan.memory_mb,
+        runtime=30,
     params:
         job=lambda wildcards: jobs.data(**wildcards),
     script:
@@ -19,6 +23,9 @@ rule cell:
     log:
         results / "logs/cells/{experiment}/{dataset}/{size}/{method}.log",
     threads: lambda wildcards: plan.methods[wildcards.method].threads
+    resources:
+        mem_mb=lambda wildcards: plan.methods[wildcards.method].memory_mb,
+        runtime=lambda wildcards: jobs.cell_minutes(**wildcards),
     params:
         job=lambda wildcards: jobs.cell(**wildcards),
     script:

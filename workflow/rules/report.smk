@@ -1,7 +1,7 @@
 from causym.report.captions import caption, rst_text
 from causym.report.inputs import PLOT_KINDS, figure_version, page_version, tables_version
 
-TABLES = ["claims", "clinical", "runs", "scores", "summary", "equations", "edges"]
+TABLES = ["claims", "clinical", "runs", "scores", "summary", "equations", "edges", "versions"]
 
 
 def figure_files(figure):
@@ -35,6 +35,10 @@ for figure in plan.figures.values():
             },
         log:
             results / f"logs/figures/{figure.id}.log",
+        threads: 1
+        resources:
+            mem_mb=2000,
+            runtime=20,
         params:
             caption=verbatim(rst_text(f"{figure.title}. {caption(figure)}")),
             version=figure_version(jobs, figure),
@@ -59,6 +63,10 @@ rule tables:
         },
     log:
         results / "logs/tables.log",
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=20,
     params:
         version=tables_version(jobs),
         plan=plan,
@@ -75,6 +83,10 @@ rule page:
         report(results / "report.html", caption="../report/page.rst", category="Report"),
     log:
         results / "logs/page.log",
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=20,
     params:
         version=page_version(jobs),
         plan=plan,
@@ -91,6 +103,11 @@ rule all_ok:
         results / "all_ok.txt",
     log:
         results / "logs/all_ok.log",
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=5,
     params:
         plan=plan,
     script:

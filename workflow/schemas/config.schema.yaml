@@ -29,6 +29,11 @@ properties:
     exclusiveMinimum: 0
     maximum: 2000000
     default: 1800
+  memory_mb:
+    description: The memory that a data or cell job asks a cluster for.
+    type: integer
+    minimum: 100
+    default: 4000
   sinkhorn_rows:
     description: The most rows of each table that a distance uses.
     type: integer
@@ -234,6 +239,8 @@ $defs:
         type: integer
         minimum: 1
         default: 1
+      memory_mb:
+        $ref: "#/properties/memory_mb"
       time_limit:
         $ref: "#/properties/time_limit"
         description: Replaces the config's time limit for this method.

@@ -34,7 +34,7 @@ def prepare_data(job: Job, folder: Path, on_error: Callable[[Exception], Row] = 
             if table is None:
                 train, test = _simulated(job, row)
             else:
-                train, test = split_rows(table, job["size"], seed_for(job, row["iteration"], "split"))
+                train, test = split_rows(table, job["size"], _noted_seed(job, row, "split"))
                 test = test.head(MAX_TEST_ROWS)
             write_table(train, table_path(folder, "train", row["iteration"]))
             write_table(test, table_path(folder, "test", row["iteration"]))
@@ -43,14 +43,19 @@ def prepare_data(job: Job, folder: Path, on_error: Callable[[Exception], Row] = 
     write_record(folder, job, rows)
 
 
+def _noted_seed(job: Job, row: Row, purpose: str) -> int:
+    return row.setdefault("seeds", {}).setdefault(purpose, seed_for(job, row["iteration"], purpose))
+
+
 def _simulated(job: Job, row: Row) -> list[pd.DataFrame]:
     settings = job["source"]
     if "random_dag" in settings:  # the same model at every size
-        settings = random_model(derive_seed(job["dataset"], row["iteration"]), **settings["random_dag"])
+        row["seeds"] = {"model": derive_seed(job["dataset"], row["iteration"])}
+        settings = random_model(row["seeds"]["model"], **settings["random_dag"])
     model = written_model(settings)
     graph = observed_graph(model, settings.get("hidden", ()))
     row |= {"true_model": settings, "true_graph": graph.to_dict()}
-    seeds = (seed_for(job, row["iteration"], role) for role in ("train", "test"))
+    seeds = (_noted_seed(job, row, role) for role in ("train", "test"))
     return [model.sample(job["size"], seed)[list(graph.nodes)] for seed in seeds]
 
 

@@ -1,18 +1,21 @@
 """What the rules need from a plan: the settings of each job, whose change runs it again."""
 
 import json
+import math
 import sys
-from collections.abc import Callable
 from dataclasses import asdict
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
+from causym.bench.attempts import Attempts
+from causym.bench.cell import SET_UP_LIMIT
 from causym.bench.code_version import CodeVersions
 from causym.bench.plan import Plan
-from causym.bench.records import Row, cell_folder, data_folder, read_record
+from causym.bench.records import Row, cell_folder, data_folder
 from causym.core.environments import Environment
 from causym.core.errors import UnavailableError
+from causym.core.files import write_text
 
 
 class Jobs:
@@ -22,7 +25,7 @@ class Jobs:
         self.plan = plan
         self.builds_environments = builds_environments or plan.build_envs
         self.code = CodeVersions()
-        self._attempts: dict[Path, int] = {}
+        self._attempts = Attempts(plan.folder, plan.retry)
         self._checksums: dict[tuple[str, str], list[str]] = {}
 
     def data(self, experiment: str, dataset: str, size: int | str) -> str:
@@ -44,7 +47,9 @@ class Jobs:
             "source": chosen.settings,
             "checksums": self._checksums[experiment, dataset],
             "code": self.code.of([job["runs"].partition(":")[0]]),
-            "attempt": self._attempt(folder, lambda _: bool(chosen.public and chosen.public.within_reach())),
+            "attempt": self._attempts.of(
+                folder, lambda _: bool(chosen.public and chosen.public.within_reach())
+            ),
         }
         return json.dumps(job)
 
@@ -90,9 +95,23 @@ class Jobs:
             )
 
         folder = cell_folder(self.plan.folder, (experiment, dataset, size, method))
-        return json.dumps(job | {"attempt": self._attempt(folder, within_reach)})
+        return json.dumps(job | {"attempt": self._attempts.of(folder, within_reach)})
 
-    def build_environments(self) -> None:
+    def cell_minutes(self, experiment: str, dataset: str, size: int | str, method: str) -> int:
+        """The run time to ask a cluster for: each iteration's limit, and some for imports and scoring."""
+        if experiment in self.plan.task_experiments:
+            iterations = self.plan.tasks[dataset].iterations(str(size))
+        else:
+            iterations = self.plan.experiments[experiment].iterations
+        return math.ceil((SET_UP_LIMIT + iterations * (self.plan.methods[method].time_limit + 60)) / 60)
+
+    def start(self) -> None:
+        """Once for each run that has work to do, before its first job."""
+        write_text(self.plan.folder / "config.yaml", self.plan.config_text)
+        self._attempts.save()
+        self._build_environments()
+
+    def _build_environments(self) -> None:
         """One that cannot be built costs only its own cells."""
         methods = (self.plan.methods[cell.method] for cell in self.plan.all_cells)
         for path in dict.fromkeys(path for method in methods for path in method.environments):
@@ -102,22 +121,3 @@ class Jobs:
                     Environment(path).build()
                 except UnavailableError as error:
                     print(f"Error: {error}", file=sys.stderr)
-
-    def _attempt(self, folder: Path, within_reach: Callable[[Row], bool]) -> int:
-        """The number that the job last ran under, or the next one to make Snakemake run it again.
-
-        What was unavailable runs again unasked, once it is within reach.
-        """
-
-        def again(row: Row) -> bool:
-            return row["status"] != "ok" and (
-                self.plan.retry or (row["status"] == "unavailable" and within_reach(row))
-            )
-
-        if folder not in self._attempts:  # read once: the job will replace the record
-            try:
-                record = read_record(folder)
-                self._attempts[folder] = record["job"]["attempt"] + any(map(again, record["rows"]))
-            except FileNotFoundError:
-                self._attempts[folder] = 1
-        return self._attempts[folder]

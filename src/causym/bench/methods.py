@@ -43,6 +43,7 @@ class Method:
     steps: Mapping[registry.Role, Step]
     fallback: str
     threads: int
+    memory_mb: int
     time_limit: float
     group: str
     published_as: str
@@ -131,6 +132,7 @@ def read_methods(name: str, config: Mapping[str, Any], colours: Iterator[str]) -
                 steps={role: choice.step for role, choice in zip(roles, point, strict=True)},
                 fallback=settings["fallback"],
                 threads=int(settings["threads"]),
+                memory_mb=int(settings.get("memory_mb", config["memory_mb"])),
                 time_limit=settings.get("time_limit", config["time_limit"]),
                 group=settings["group"],
                 published_as=settings.get("published_as", label),

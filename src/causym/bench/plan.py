@@ -6,12 +6,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from causym.bench import grids, schema
 from causym.bench.clinical import tasks
 from causym.bench.clinical.tasks import Task, TaskCell, TaskExperiment, TaskFigure
 from causym.bench.code_version import SOURCE_SUFFIXES
 from causym.bench.grids import Cell, Experiment, Figure
 from causym.bench.methods import TRUE_GRAPH, Method, read_methods, spare_colours
+from causym.bench.provenance import repeatable_config
 from causym.bench.schema import located
 from causym.bench.sources import Dataset, read_dataset
 from causym.core.environments import Environment
@@ -25,6 +28,8 @@ class Plan:
     retry: bool
     build_envs: bool
     sinkhorn_rows: int
+    memory_mb: int
+    config: Mapping[str, Any]
     datasets: dict[str, Dataset] = field(default_factory=dict)
     tasks: dict[str, Task] = field(default_factory=dict)
     methods: dict[str, Method] = field(default_factory=dict)
@@ -35,6 +40,18 @@ class Plan:
     @property
     def folder(self) -> Path:
         return Path("results", self.name)
+
+    @property
+    def config_text(self) -> str:
+        text = yaml.dump(
+            self.config,
+            Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper),
+            sort_keys=False,
+            allow_unicode=True,
+            default_flow_style=None,
+            width=110,
+        )
+        return f"# Every setting of this run. Give it to snakemake as --configfile to repeat the run.\n{text}"
 
     @property
     def cells(self) -> list[Cell]:
@@ -68,7 +85,13 @@ def make_plan(
     config = schema.merged(default, changes)
     schema.check(config, config_schema)
     plan = Plan(
-        config["name"], config["strict"], config["retry"], config["build_envs"], int(config["sinkhorn_rows"])
+        name=config["name"],
+        strict=config["strict"],
+        retry=config["retry"],
+        build_envs=config["build_envs"],
+        sinkhorn_rows=int(config["sinkhorn_rows"]),
+        memory_mb=int(config["memory_mb"]),
+        config=repeatable_config(config, default),
     )
     for name, settings in config["datasets"].items():
         with located("datasets", name):

@@ -1,10 +1,11 @@
-"""What a job leaves in its folder: its settings, and one row for each iteration."""
+"""What a job leaves in its folder: its settings, one row for each iteration, and the software's versions."""
 
 import traceback
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from causym.bench.provenance import installed_versions
 from causym.core.errors import CausymError, UnavailableError
 from causym.core.files import read_json, write_json
 from causym.core.seeds import derive_seed
@@ -49,7 +50,7 @@ def failure(error: BaseException) -> Row:
 
 
 def write_record(folder: Path, job: Job, rows: list[Row]) -> None:
-    write_json(folder / _FILE, {"format": FORMAT, "job": job, "rows": rows})
+    write_json(folder / _FILE, {"format": FORMAT, "job": job, "rows": rows, "versions": installed_versions()})
 
 
 def read_record(folder: Path) -> dict[str, Any]:

@@ -49,6 +49,7 @@ def merged(default: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
         known = default.get("experiments", {})
         if wanted := [name for name in listed if listed[name] is not None]:
             default["experiments"] = {name: known.get(name, {}) for name in wanted}
+            changes["experiments"] = {name: listed[name] for name in wanted}
     return _merge(default, changes)
 
 

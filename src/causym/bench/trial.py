@@ -60,7 +60,7 @@ class Trial:
             row["graph"] = self.graph.to_dict()
         if "sinkhorn_rows" in self.job:
             rows = min(self.job["size"], self.job["sinkhorn_rows"])
-            seed = seed_for(self.job, self.iteration, "sample")
+            row["sample_seed"] = seed = seed_for(self.job, self.iteration, "sample")
             self.synthetic = self.model.sample(rows, seed) if self.model else self._synthesise(rows, seed)
 
     def score(self, row: Row, folder: Path) -> None:

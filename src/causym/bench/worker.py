@@ -2,13 +2,14 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
 from pkgutil import resolve_name
 
 from causym.bench.methods import is_reference
-from causym.bench.processes import cpu_seconds
+from causym.bench.processes import cpu_seconds, kill
 from causym.bench.records import Job, Row, failure, new_row
 from causym.core.engines import Engine
 from causym.core.remote import ProcessLostError
@@ -62,8 +63,16 @@ def _start_engines(job: Job, threads: int) -> dict[str, Engine]:
     }
 
 
+def _die_with_supervisor(pipe: Connection) -> None:
+    """It sends nothing after the task, so only its death makes the pipe readable."""
+    pipe.poll(None)
+    kill(os.getpid())
+
+
 if __name__ == "__main__":
     pipe = Connection(int(sys.argv[1]))
     os.set_inheritable(pipe.fileno(), False)  # or a method's own children would hide this process's death
-    for finished in run_iterations(**pipe.recv(), announce=pipe.send):
+    task = pipe.recv()
+    threading.Thread(target=_die_with_supervisor, args=[pipe], daemon=True).start()
+    for finished in run_iterations(**task, announce=pipe.send):
         pipe.send(finished)

@@ -23,9 +23,7 @@ def tables_version(jobs: Jobs) -> str:
 
 def page_version(jobs: Jobs) -> str:
     code = jobs.code.of(["causym.report.page"])
-    return _digest(
-        jobs.plan.experiments, jobs.plan.task_experiments, jobs.plan.figures, code, PAGE_TEMPLATE.read_bytes()
-    )
+    return _digest(jobs.plan.config, code, PAGE_TEMPLATE.read_bytes())
 
 
 def _digest(*settings: object) -> str:

@@ -44,6 +44,8 @@ def write_page(plan: Plan, images: Iterable[str], path: str | Path) -> None:
             (figure, caption(figure), base64.b64encode(Path(image).read_bytes()).decode())
             for figure, image in zip(plan.figures.values(), images, strict=True)
         ],
+        versions=tables.versions.groupby("package")["version"].agg(" and ".join).to_dict(),
+        mixed=sorted(set(tables.versions["package"][tables.versions["package"].duplicated()])),
         totals=totals.reset_index().to_dict("records"),
     )
     write_text(path, page)

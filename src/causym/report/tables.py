@@ -1,5 +1,6 @@
 """The tables that cover a whole run."""
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from causym.bench.plan import Plan
+from causym.bench.records import cell_folder, data_folder, read_record
 from causym.report import miic_sr_claims
 from causym.report.claims import Evidence, judge
 from causym.report.clinical import dasr_claims
@@ -50,6 +52,18 @@ class Tables:
         sizes = pd.to_numeric(runs["size"], errors="coerce")
         runs.insert(3, "protocol", runs["size"].where(sizes.isna()))
         return runs.assign(size=sizes).astype({"size": "Int64", "seed": "Int64"})
+
+    @cached_property
+    def versions(self) -> pd.DataFrame:
+        """The number of data and cell jobs that ran with each version of each package."""
+        cells, results = self.plan.all_cells, self.plan.folder
+        folders = dict.fromkeys(
+            place(results, cell) for cell in cells for place in (data_folder, cell_folder)
+        )
+        counts = Counter(pair for folder in folders for pair in read_record(folder)["versions"].items())
+        return pd.DataFrame(
+            [(*pair, jobs) for pair, jobs in sorted(counts.items())], columns=["package", "version", "jobs"]
+        )
 
 
 def write_tables(plan: Plan, paths: Mapping[str, str]) -> None:

@@ -30,13 +30,16 @@ def prepare_task(job: Job, folder: Path, on_error: Callable[[Exception], Row] = 
         return
     write_table(table, folder / "table.csv")
     rows = []
-    for iteration, test in enumerate(splits, 1):
+    for iteration, (test, seeds) in enumerate(splits, 1):
         train = table if job["protocol"] == "paper" else table.drop(index=test)
         write_table(train, table_path(folder, "train", iteration))
         inputs = table.drop(columns=job["source"]["target"]).iloc[test]
         write_table(inputs, table_path(folder, "test", iteration))
         write_table(pd.DataFrame({"row": test}), table_path(folder, "test_rows", iteration))
-        rows.append(new_row(iteration) | {"rows": len(table), "incomplete_rows": len(whole) - len(table)})
+        if "cohort" in job["source"]:
+            seeds["cohort"] = derive_seed(job["task"])
+        counts = {"rows": len(table), "incomplete_rows": len(whole) - len(table)}
+        rows.append(new_row(iteration) | counts | {"seeds": seeds})
     write_record(folder, job, rows)
 
 
@@ -87,13 +90,16 @@ def _complete(table: pd.DataFrame) -> pd.DataFrame:
     return complete
 
 
-def _test_rows(rows: int, job: Job) -> Iterator[np.ndarray]:
+def _test_rows(rows: int, job: Job) -> Iterator[tuple[np.ndarray, dict[str, int]]]:
+    """Each iteration's test rows, and the seed that chose them."""
     if job["protocol"] == "paper":
-        yield np.arange(rows)
+        yield np.arange(rows), {}
         return
     folds = int(job["held_out"]["folds"])
     if folds > rows:
         raise InputError(f"{rows} rows cannot be split into {folds} folds")
     for repeat in range(int(job["held_out"]["repeats"])):
-        order = np.random.default_rng(derive_seed(job["task"], "split", repeat)).permutation(rows)
-        yield from map(np.sort, np.array_split(order, folds)[: None if job["held_out"]["every_fold"] else 1])
+        seed = derive_seed(job["task"], "split", repeat)
+        parts = np.array_split(np.random.default_rng(seed).permutation(rows), folds)
+        for part in parts if job["held_out"]["every_fold"] else parts[:1]:
+            yield np.sort(part), {"split": seed}

@@ -45,6 +45,10 @@ class Task:
     def target(self) -> str:
         return self.data.settings["target"]
 
+    def iterations(self, protocol: str) -> int:
+        folds = self.held_out["folds"] if self.held_out["every_fold"] else 1
+        return 1 if protocol == "paper" else int(folds * self.held_out["repeats"])
+
     def lacks(self, equation: str) -> list[str]:
         """The variables of an existing equation that the task has no column for."""
         return [
