@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from causym.core.engines import Engine
 from causym.core.errors import InputError
 from causym.discovery.gradient.golem import golem
 from causym.discovery.gradient.grandag import grandag
@@ -31,6 +32,12 @@ def test_a_seed_repeats_and_a_constant_column_changes_nothing(method, chain):
     graph = method(chain.assign(k=7), seed=3)
     assert graph.nodes == ("c", "a", "b", "k")
     assert graph.arrows == method(chain, seed=3).arrows != set()
+
+
+@pytest.mark.parametrize("name", ["golem", "notears_nonlinear", "grandag"])
+def test_the_table_that_warms_a_method_up_draws_no_complaint(name, caplog):
+    Engine("discovery", name).prepare()
+    assert not caplog.text
 
 
 @every_method

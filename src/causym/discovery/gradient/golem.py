@@ -45,7 +45,7 @@ def golem(
 
 def warm_up() -> None:
     """Compile the kernels, or load them from disk."""
-    golem(pd.DataFrame(np.eye(3)), num_iter=2)
+    golem(pd.DataFrame(np.eye(4, 2)), num_iter=2)
 
 
 class _State(NamedTuple):

@@ -91,7 +91,7 @@ def grandag(
 
 def warm_up() -> None:
     """Compile the kernels, or load them from disk."""
-    grandag(pd.DataFrame(np.eye(3)), iterations=1)
+    grandag(pd.DataFrame(np.eye(4, 2)), iterations=1)
 
 
 class _State(NamedTuple):

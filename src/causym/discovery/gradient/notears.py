@@ -53,7 +53,7 @@ def notears_nonlinear(
 
 def warm_up() -> None:
     """Compile the kernels, or load them from disk."""
-    notears_nonlinear(pd.DataFrame(np.eye(3)), max_iter=1)
+    notears_nonlinear(pd.DataFrame(np.eye(4, 2)), max_iter=1)
 
 
 class Notears:
