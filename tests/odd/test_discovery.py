@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import causym
+from causym.core.engines import Engine
 from causym.core.registry import METHODS
 
 NATIVE = [name for name, entry in METHODS["discovery"].items() if not entry.install]
@@ -176,3 +177,11 @@ def test_names_are_only_labels(method, odd_names, clean, clean_graph):
             {(str(labels[first]), str(labels[second])) for first, second in kind}
             for kind in edges(clean_graph(method))
         )
+
+
+@every_method
+def test_a_method_called_directly_takes_whole_numbers_as_names(method, clean, clean_graph):
+    function = Engine("discovery", method).runner.method
+    graph = function(clean().set_axis([0, 1, 2], axis="columns"), **OPTIONS.get(method, {}))
+    assert graph.nodes == ("0", "1", "2")
+    assert len(graph.skeleton) == len(clean_graph(method).skeleton)

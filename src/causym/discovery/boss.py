@@ -21,7 +21,8 @@ def boss(table: pd.DataFrame, *, seed: int = 0, lambda_value: float = 2.0) -> Gr
     """
     if not (isinstance(lambda_value, int | float) and 0 < lambda_value < np.inf):
         raise InputError(f"lambda_value must be a number above 0, not {lambda_value!r}")
-    varying = varying_columns(numeric_table(table, "BOSS"))
+    table = numeric_table(table, "BOSS")
+    varying = varying_columns(table)
     if varying.shape[1] < 2:
         return Graph(table.columns)
     require_more_rows(varying, "BOSS")

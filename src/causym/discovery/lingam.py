@@ -24,7 +24,8 @@ def ica_lingam(table: pd.DataFrame, *, seed: int = 0, max_iter: int = 1000) -> G
 
 
 def _fit(model: Any, table: pd.DataFrame) -> Graph:
-    varying = varying_columns(numeric_table(table, "LiNGAM"))
+    table = numeric_table(table, "LiNGAM")
+    varying = varying_columns(table)
     if varying.shape[1] < 2:
         return Graph(table.columns)
     require_more_rows(varying, "LiNGAM")

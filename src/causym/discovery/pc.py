@@ -22,7 +22,8 @@ def pc(table: pd.DataFrame, *, alpha: float = 0.05) -> Graph:
     """Stable PC with Fisher's z test at level `alpha`. A constant column gets no edge."""
     if not (isinstance(alpha, Real) and 0 < float(alpha) < 1):
         raise InputError(f"alpha must lie between 0 and 1, not {alpha!r}")
-    varying = varying_columns(numeric_table(table, "PC"))
+    table = numeric_table(table, "PC")
+    varying = varying_columns(table)
     if varying.shape[1] < 2:
         return Graph(table.columns)
     if len(varying) < 4:

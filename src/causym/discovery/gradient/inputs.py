@@ -20,7 +20,8 @@ _SMALLEST_RANGE, _LARGEST_VALUE = 1e-6, 1e8
 
 def learn_graph(table: pd.DataFrame, method: str, normalize: bool, edges: Callable[[Floats], Flags]) -> Graph:
     """The graph whose `[parent, child]` matrix `edges` finds. A constant column gets no edge."""
-    varying = varying_columns(numeric_table(table, method))
+    table = numeric_table(table, method)
+    varying = varying_columns(table)
     if varying.shape[1] < 2:
         return Graph(table.columns)
     require_more_rows(varying, method)
