@@ -8,7 +8,6 @@ Its time is projected from the sample to all candidates.
 """
 
 import argparse
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
+from timing import cpu_seconds, timed
 
 from causym.data.cohorts import ett_cohort, gfr_cohort
 from causym.formula.piecewise import Strata
@@ -58,9 +58,7 @@ TASKS = (
 def our_seconds(task: Task, rows: int, selection: str) -> float:
     cohort = task.cohort(rows)
     model = DASRRegressor(task.bases, task.strata, selection, features=task.features)
-    start = time.process_time()
-    model.fit(cohort.drop(columns=task.target), cohort[task.target])
-    return time.process_time() - start
+    return timed(model.fit, cohort.drop(columns=task.target), cohort[task.target])[1]
 
 
 def fit_as_the_authors(tree: Tree, table: pd.DataFrame, target: str, random: np.random.Generator) -> None:
@@ -81,11 +79,11 @@ def authors_seconds(task: Task, sample: int) -> float:
         cohort.iloc[stratum.rows] for stratum in Strata(task.strata).divide(cohort) if len(stratum.rows)
     ]
     candidates = paper_candidates([read_base(base) for base in task.bases], task.features)
-    start = time.process_time()
+    start = cpu_seconds()
     for index in random.choice(len(candidates), sample, replace=False):
         for table in tables:
             fit_as_the_authors(candidates[index].tree, table, task.target, random)
-    return (time.process_time() - start) * len(candidates) / sample
+    return (cpu_seconds() - start) * len(candidates) / sample
 
 
 def main() -> None:

@@ -7,12 +7,12 @@ encrypted ones run the same search on summaries in the clear, and each encrypted
 """
 
 import argparse
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
+from timing import timed
 
 from causym.bench.clinical.splits import task_table
 from causym.bench.clinical.tasks import Task
@@ -45,11 +45,8 @@ def measure(task: Task, table: pd.DataFrame, encrypted_seeds: int, rows_mode: bo
     def rmse(found: Formula | Piecewise) -> float:
         return float(np.sqrt(np.mean((found.evaluate(table) - target) ** 2)))
 
-    began = time.process_time()
-    plain = DASRRegressor(task.offered["bases"], task.offered["strata"], selection="training").fit(
-        inputs, target
-    )
-    seconds = time.process_time() - began
+    plain = DASRRegressor(task.offered["bases"], task.offered["strata"], selection="training")
+    seconds = timed(plain.fit, inputs, target)[1]
     print(f"{task.id}: plaintext DASR has RMSE {rmse(plain.formula_):.4f} in {seconds:.1f} CPU s")
 
     models = [

@@ -7,7 +7,6 @@ need --shared FOLDER.
 """
 
 import argparse
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,9 +14,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import yaml
+from inputs import SHARED, dataset_settings
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
+from timing import timed
 
 import causym
 from causym.graph import Graph
@@ -25,7 +25,6 @@ from causym.scm.random_models import random_model
 from causym.scm.written import observed_graph, written_model
 from causym.scores.graph import graph_scores
 
-ROOT = Path(__file__).parent.parent
 Draw = tuple[pd.DataFrame, Graph]
 Mechanism = Callable[[np.random.Generator, np.ndarray], np.ndarray]
 
@@ -41,8 +40,7 @@ def random_draw(seed: int, columns: int = 10, rows: int = 1000, **options: Any) 
 
 
 def configured(config: str, names: list[str], rows: int, seed: int) -> Draw:
-    datasets = yaml.safe_load((ROOT / "config" / config).read_text())["datasets"]
-    return written(datasets[names[seed % len(names)]], rows, seed)
+    return written(dataset_settings(names[seed % len(names)], config), rows, seed)
 
 
 def simulated(mechanism: Mechanism, seed: int, columns: int = 10, rows: int = 1000) -> Draw:
@@ -131,9 +129,7 @@ FAMILIES: dict[str, Callable[[int], Draw]] = {
 
 
 def measure(method: str, table: pd.DataFrame, truth: Graph) -> dict[str, float]:
-    start = time.process_time()
-    found = causym.discover(table, method)
-    seconds = time.process_time() - start
+    found, seconds = timed(causym.discover, table, method)
     scores = graph_scores(found, truth)
     shown = {"F1": scores["directed_f1"], "skeleton F1": scores["skeleton_f1"]}
     return {**shown, "exact": float(scores["shd"] == 0), "CPU s": seconds}
@@ -145,7 +141,7 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", default=["equations", "miic", "pc", "direct_lingam"])
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--draws", type=int, default=10)
-    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
+    parser.add_argument("--shared", type=Path, default=SHARED)
     arguments = parser.parse_args()
     families = {**FAMILIES, "wide": partial(random_draw, columns=100, rows=10_000)}
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.draws)

@@ -1,12 +1,11 @@
 """One timed fit by gCastle, printed as JSON. `gradient.py` runs this in an environment without causym.
 
-python benchmarks/gradient_peer.py METHOD TABLE.csv SEED
+python benchmarks/gradient_peer.py METHOD TABLE.csv SEED STEPS
 """
 
 import json
 import runpy
 import sys
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +14,7 @@ from castle.algorithms import GOLEM, GraNDAG, NotearsNonlinear
 from castle.algorithms.gradient.gran_dag.torch.base import compute_constraint
 from castle.algorithms.gradient.notears.torch.golem_utils import GolemModel
 from castle.algorithms.gradient.notears.torch.models import squared_loss
+from timing import timed
 
 ADAPTER = Path(__file__).parent.parent / "src" / "causym" / "discovery" / "gcastle.py"
 
@@ -49,21 +49,19 @@ class Grandag(GraNDAG):
         return -likelihood.mean(), compute_constraint(model, model.get_w_adj())
 
 
-def main(method: str, path: str, seed: int) -> None:
+def main(method: str, path: str, seed: int, steps: int) -> None:
     torch.set_num_threads(1)
     table = pd.read_csv(path, float_precision="round_trip")
     learner = {
-        "golem": lambda: Golem(seed=seed),
-        "notears_nonlinear": Notears,
-        "grandag": lambda: Grandag(input_dim=table.shape[1], random_seed=seed),
+        "golem": lambda: Golem(seed=seed, num_iter=steps),
+        "notears_nonlinear": lambda: Notears(max_iter=steps),
+        "grandag": lambda: Grandag(input_dim=table.shape[1], random_seed=seed, iterations=steps),
     }[method]()
     learn = runpy.run_path(str(ADAPTER))["learn"]
-    start = time.process_time()
-    pairs = learn(learner, table, seed)
-    seconds = time.process_time() - start
+    pairs, seconds = timed(learn, learner, table, seed)
     objective, cyclicity = (value.item() for value in learner.outcome(torch.tensor(table.to_numpy())))
     print(json.dumps({"seconds": seconds, "pairs": pairs, "objective": objective, "cyclicity": cyclicity}))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4]))

@@ -5,15 +5,13 @@ python benchmarks/miic.py [--shared FOLDER] [--columns 100] [--rows 10000]
 
 import argparse
 import json
-import os
-import resource
-import sys
 import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from inputs import SHARED
+from timing import peak_megabytes, timed
 
 from causym.discovery.miic import miic, warm_up
 from causym.graph import Graph
@@ -37,21 +35,34 @@ def random_table(columns: int, rows: int, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(rng.permutation(values).T).add_prefix("V")
 
 
-def timed(table: pd.DataFrame, **options: Any) -> tuple[Graph, float, float]:
+def with_wall_time(table: pd.DataFrame, threads: int) -> tuple[Graph, float, float]:
     """The graph, CPU seconds and wall seconds."""
-    cpu, wall = time.process_time(), time.perf_counter()
-    graph = miic(table, **options)
-    return graph, time.process_time() - cpu, time.perf_counter() - wall
+    start = time.perf_counter()
+    return *timed(miic, table, threads=threads), time.perf_counter() - start
+
+
+def beside_records(folder: Path) -> pd.DataFrame:
+    """For each recorded table: our time, the R package's, and how far the two graphs agree."""
+    rows = {}
+    for path in sorted((folder / "graphs").glob("*.json")):
+        record = json.loads(path.read_text())
+        if run := record["runs"].get("paper"):
+            table = pd.read_csv(folder / record["data"])
+            graph, seconds = timed(miic, table)
+            pairs = {frozenset((pair["x"], pair["y"])) for pair in run["pairs"] if pair["connected"]}
+            rows[path.stem] = {
+                "columns": table.shape[1],
+                "ours": seconds,
+                "recorded": run["cpu_seconds"],
+                "our edges": len(graph.skeleton),
+                "its edges": len(pairs),
+                "shared": len(pairs & graph.skeleton),
+            }
+    return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def compare_with_records(folder: Path) -> None:
-    rows = []
-    for path in sorted((folder / "graphs").glob("*.json")):
-        record = json.loads(path.read_text())
-        if "paper" in record["runs"]:
-            table = pd.read_csv(folder / record["data"])
-            rows.append((path.stem, table.shape[1], timed(table)[1], record["runs"]["paper"]["cpu_seconds"]))
-    times = pd.DataFrame(rows, columns=["table", "columns", "ours", "recorded"]).set_index("table")
+    times = beside_records(folder)
     widths = times.pop("columns")
     times.loc[f"sum, {WIDE} columns or more"] = times[widths >= WIDE].sum()
     print("CPU seconds on one thread, with the paper's settings (recorded on another machine)")
@@ -60,26 +71,22 @@ def compare_with_records(folder: Path) -> None:
 
 def time_large_table(columns: int, rows: int) -> None:
     table = random_table(columns, rows)
-    graph, cpu, wall = timed(table)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    graph, cpu, wall = with_wall_time(table, 1)
     print(f"{columns} columns x {rows} rows, {len(graph.skeleton)} edges found")
-    print(f"  1 thread:  {wall:.2f} s, {cpu:.2f} CPU s, peak memory of the process {peak / 1e6:.0f} MB")
-    threaded, cpu, threaded_wall = timed(table, threads=2)
+    print(f"  1 thread:  {wall:.2f} s, {cpu:.2f} CPU s, peak memory of the process {peak_megabytes():.0f} MB")
+    threaded, cpu, threaded_wall = with_wall_time(table, 2)
     print(f"  2 threads: {threaded_wall:.2f} s, {cpu:.2f} CPU s, {wall / threaded_wall:.2f} times as fast")
     print(f"  same graph: {threaded == graph}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time MIIC.")
-    beside_repository = Path(__file__).resolve().parents[2] / "shared"
-    parser.add_argument("--shared", type=Path, default=os.environ.get("CAUSYM_SHARED", beside_repository))
+    parser.add_argument("--shared", type=Path, default=SHARED)
     parser.add_argument("--columns", type=int, default=100)
     parser.add_argument("--rows", type=int, default=10_000)
     arguments = parser.parse_args()
 
-    start = time.process_time()
-    warm_up()
-    print(f"Loading or compiling the kernels: {time.process_time() - start:.2f} CPU s\n")
+    print(f"Loading or compiling the kernels: {timed(warm_up)[1]:.2f} CPU s\n")
     if (folder := arguments.shared / "reference" / "miic").is_dir():
         compare_with_records(folder)
     else:

@@ -1,12 +1,12 @@
 """Speed and in-sample tube RMSE of DSR and NGGP: python benchmarks/policy.py SHARED_FOLDER [--seeds N]"""
 
 import argparse
-import time
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from timing import timed
 
 from causym.regression.policy import DSRRegressor, NGGPRegressor, warm_up
 
@@ -26,9 +26,7 @@ def main() -> None:
     published = pd.read_csv(options.shared / "reference/dasr/published_tables.csv", index_col=[0, 1, 3])
     warm_up()
     for seed, task, method in product(range(options.seeds), TARGETS, METHODS):
-        start = time.process_time()
-        model = METHODS[method](seed=seed).fit(table[FEATURES], table[TARGETS[task]])
-        seconds = time.process_time() - start
+        model, seconds = timed(METHODS[method](seed=seed).fit, table[FEATURES], table[TARGETS[task]])
         rmse = np.sqrt(np.mean((model.predict(table) - table[TARGETS[task]]) ** 2))
         theirs = published.value[task, method, "rmse"]
         print(

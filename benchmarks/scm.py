@@ -6,30 +6,20 @@ Run it with OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1. `tunnel` reads $CAUSYM_DAT
 """
 
 import argparse
-import os
-import resource
-import time
 import warnings
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from inputs import DATA, SYMPROD
+from timing import peak_megabytes, timed
 
 import causym
-from causym.bench.schema import read_yaml
 from causym.data.reading import read_edges
 from causym.discovery.equations import warm_up
 from causym.scm.random_models import random_model
 from causym.scm.written import written_model
 from causym.scores.effects import counterfactual_error, effect_error, intervention_error
 from causym.scores.formula import same_form
-
-
-def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
-    start = time.process_time()
-    return function(*arguments, **options), time.process_time() - start
 
 
 def effects(first: int) -> None:
@@ -51,9 +41,7 @@ def effects(first: int) -> None:
 
 
 def symprod(first: int) -> None:
-    truth = written_model(
-        read_yaml(Path(__file__).parent.parent / "config/config.yaml")["datasets"]["symprod"]
-    )
+    truth = SYMPROD
     for method in ("equations", "miic"):
         exact = 0
         for seed in range(first, first + 10):
@@ -65,7 +53,7 @@ def symprod(first: int) -> None:
 
 
 def tunnel(seed: int) -> None:
-    if not (folder := Path(os.environ.get("CAUSYM_DATA", "")) / "light_tunnel").is_dir():
+    if not (folder := DATA / "light_tunnel").is_dir():
         print("light tunnel: skipped; set CAUSYM_DATA")
         return
     table = pd.read_csv(folder / "reference.csv")
@@ -100,7 +88,7 @@ def sampling(seed: int) -> None:
 
 def wide(seed: int) -> None:
     _, seconds = timed(causym.fit, written_model(random_model(seed, 100)).sample(10_000, seed))
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    megabytes = peak_megabytes()
     print(f"100 columns, 10,000 rows, table alone: {seconds:.0f} CPU s, {megabytes:.0f} MB at the peak")
 
 

@@ -4,17 +4,15 @@ python benchmarks/sinkhorn.py [--rows 100 1000 5000] [--samples true uniform] [-
 """
 
 import argparse
-import resource
-import sys
-import time
 import warnings
-from collections.abc import Callable
 
 import numpy as np
 import ot
 import pandas as pd
+from inputs import SYMPROD
 from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
+from timing import median_timed, peak_megabytes, timed
 
 from causym.scores.sinkhorn import SinkhornReference, sinkhorn, warm_up
 from causym.scores.transport_samples import Floats
@@ -24,19 +22,10 @@ SAMPLES = "true", "uniform", "bootstrap", "wild"
 POT_MISMATCH = 1e-3
 
 
-def symprod_simpson(rows: int, rng: np.random.Generator) -> Floats:
-    x0, z3 = rng.normal(size=(2, rows))
-    z1, z2 = rng.standard_t(3, rows), rng.laplace(size=rows)
-    x1 = 2 * np.tanh(2 * x0) + z1 / np.sqrt(10)
-    x2 = x0 * x1 / 2 + z2 / np.sqrt(2)
-    x3 = np.tanh(1.5 * x0) + np.sqrt(0.3) * z3
-    return np.column_stack([x0, x1, x2, x3, z1, z2, z3])
-
-
 def sample_and_reference(kind: str, rows: int, table: Floats | None) -> tuple[Floats, Floats]:
     """A reference of `rows` rows, and a sample as large as the rest of the table allows."""
     rng = np.random.default_rng(0)
-    pool = symprod_simpson(2 * rows, rng) if table is None else rng.permutation(table)
+    pool = SYMPROD.sample(2 * rows).to_numpy() if table is None else rng.permutation(table)
     reference, other = pool[:rows], pool[rows : 2 * rows]
     samples = {
         "true": other,
@@ -78,27 +67,21 @@ def pot_exact(x: Floats, y: Floats) -> float:
     return cost.max() * ot.emd2([], [], cost / cost.max(), numItermax=10**9)
 
 
-def timed(call: Callable[[], float], repeats: int = 1) -> tuple[float, float]:
-    """The value of the call and its median time."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        value = call()
-        times.append(time.process_time() - start)
-    return value, float(np.median(times))
+def standardised(sample: Floats, reference: Floats) -> tuple[Floats, Floats]:
+    deviation = np.where(np.ptp(reference, axis=0) > 0, reference.std(axis=0), 1)
+    return sample / deviation, reference / deviation
 
 
 def compare(sample: Floats, reference: Floats) -> dict[str, float]:
-    deviation = np.where(np.ptp(reference, axis=0) > 0, reference.std(axis=0), 1)
-    x, y = sample / deviation, reference / deviation
+    x, y = standardised(sample, reference)
     prepared = SinkhornReference(reference)
-    value, seconds = timed(lambda: sinkhorn(sample, reference), repeats=5)
-    pot_value, pot_seconds = timed(lambda: pot_divergence(x, y))
-    exact_value, exact_seconds = timed(lambda: pot_exact(x, y))
+    value, seconds = median_timed(sinkhorn, sample, reference)
+    pot_value, pot_seconds = timed(pot_divergence, x, y)
+    exact_value, exact_seconds = timed(pot_exact, x, y)
     return {
         "value": value,
         "seconds": seconds,
-        "prepared": timed(lambda: prepared.divergence(sample), repeats=5)[1],
+        "prepared": median_timed(prepared.divergence, sample)[1],
         "POT/ours": pot_seconds / seconds if np.isfinite(pot_value) else np.nan,
         "error": value / pot_value - 1,
         "exact/ours": exact_seconds / seconds,
@@ -107,10 +90,10 @@ def compare(sample: Floats, reference: Floats) -> dict[str, float]:
 
 
 def report_memory(rows: int) -> None:
-    _, seconds = timed(lambda: sinkhorn(*sample_and_reference("true", rows, None)))
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    print(f"{rows:,} rows of Symprod Simpson: {seconds:.1f} s, {peak / 1e9:.2f} GB peak for the process")
+    _, seconds = timed(sinkhorn, *sample_and_reference("true", rows, None))
+    print(
+        f"{rows:,} rows of Symprod Simpson: {seconds:.1f} s, {peak_megabytes():,.0f} MB peak for the process"
+    )
 
 
 def main() -> None:

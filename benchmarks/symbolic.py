@@ -9,20 +9,20 @@ Operon runs on the same rows if pyoperon is installed; otherwise its recorded ru
 import argparse
 import importlib.util
 import json
-import os
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import sympy
+from inputs import SHARED
 from scipy.optimize import least_squares
 from threadpoolctl import threadpool_limits
+from timing import timed
 
 from causym.core.seeds import derive_seed
 from causym.regression.symbolic import SymbolicRegressor, warm_up
 
-SHARED = Path(os.environ.get("CAUSYM_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+OPERON_EVALUATIONS = 100_000
 TEST_ROWS = 2000
 SPARE_CONSTANTS = {"causym": 0, "Operon": 2}  # Operon always prints a scale and an intercept
 DISTRIBUTIONS = {
@@ -97,9 +97,8 @@ def recovered(found, spare, problem, table, target):
 
 def run_causym(table, target):
     """The formula in sympy and as text, and the CPU seconds of the fit."""
-    start = time.process_time()
-    formula = SymbolicRegressor().fit(table, target).formula_
-    seconds = time.process_time() - start
+    model, seconds = timed(SymbolicRegressor().fit, table, target)
+    formula = model.formula_
     plain = str(formula).replace("safe_sqrt", "sqrt").replace("safe_log", "log").replace("safe_pow", "Pow")
     return read(plain.replace("ceil(", "ceiling("), table), str(formula), seconds
 
@@ -112,15 +111,13 @@ def run_operon(table, target):
         objectives=["r2", "length"],
         max_length=10,
         population_size=500,
-        max_evaluations=100_000,
+        max_evaluations=OPERON_EVALUATIONS,
         optimizer_iterations=10,
         model_selection_criterion="bayesian_information_criterion",
         n_threads=1,
         random_state=0,
     )
-    start = time.process_time()
-    model.fit(np.asfortranarray(table), target)
-    seconds = time.process_time() - start
+    _, seconds = timed(model.fit, np.asfortranarray(table), target)
     text = model.get_model_string(model.model_, 12, list(table))
     return read(text, table), text, seconds
 
@@ -133,12 +130,21 @@ def run(problem, engines, rows, seed):
     for engine, fit in engines.items():
         found, text, seconds = fit(table, target)
         success, error = recovered(found, SPARE_CONSTANTS[engine], problem, *test)
-        verdict = "yes" if success else "NO"
-        print(
-            f"{problem['name']:26}{engine:8}{verdict:4}{seconds:6.2f} s {error:8.0e}  {text[:130]}",
-            flush=True,
-        )
-        yield {"engine": engine, "recovered": success, "cpu_seconds": seconds}
+        yield {
+            "problem": problem["name"],
+            "engine": engine,
+            "recovered": success,
+            "cpu_seconds": seconds,
+            "error": error,
+            "text": text,
+        }
+
+
+def shown(row):
+    verdict = "yes" if row["recovered"] else "NO"
+    line = "{problem:26}{engine:8}{0:4}{cpu_seconds:6.2f} s {error:8.0e}  {text:.130}"
+    print(line.format(verdict, **row), flush=True)
+    return row
 
 
 def recorded(path, names, rows):
@@ -166,7 +172,9 @@ def main():
         engines["Operon"] = run_operon
     warm_up()
     with threadpool_limits(1):
-        results = [row for problem in problems for row in run(problem, engines, options.rows, options.seed)]
+        results = [
+            shown(row) for problem in problems for row in run(problem, engines, options.rows, options.seed)
+        ]
     if "Operon" not in engines and (peers := options.problems.with_name("peers.csv")).is_file():
         results += recorded(peers, [problem["name"] for problem in problems], options.rows)
     for engine, runs in pd.DataFrame(results).groupby("engine", sort=False):

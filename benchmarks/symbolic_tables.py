@@ -7,19 +7,17 @@ remaining distinct rows, over the variance of the target there.
 """
 
 import argparse
-import os
-import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from inputs import DATA
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
 from threadpoolctl import threadpool_limits
+from timing import timed
 
 from causym.regression.symbolic import SymbolicRegressor, warm_up
 
-DATA = Path(os.environ.get("CAUSYM_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
 TABLES = {
     "pv_faults": ("train.csv", ";", ["class"]),
     "auto_mpg": ("data.csv", ",", []),
@@ -38,10 +36,9 @@ def compare(name, rows, columns, seed):
     for target in table.columns[np.unique(np.linspace(0, table.shape[1] - 1, columns).round().astype(int))]:
         row = {"table": name, "target": target}
         for label, model in MODELS.items():
-            start = time.process_time()
-            fitted = model().fit(train.drop(columns=target), train[target])
+            fitted, seconds = timed(model().fit, train.drop(columns=target), train[target])
             if label == "causym":
-                row |= {"cpu_seconds": time.process_time() - start, "size": fitted.formula_.size}
+                row |= {"cpu_seconds": seconds, "size": fitted.formula_.size}
             error = fitted.predict(test.drop(columns=target)) - test[target]
             row[label] = np.mean(error.to_numpy() ** 2) / test[target].var()
         yield row

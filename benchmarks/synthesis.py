@@ -4,14 +4,14 @@ python benchmarks/synthesis.py [--rows 100 1000 10000]
 """
 
 import argparse
-import time
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from inputs import SYMPROD
 from sklearn.ensemble import RandomForestRegressor
 from threadpoolctl import threadpool_limits
+from timing import timed
 
 from causym.discovery.miic import miic
 from causym.scores.sinkhorn import SinkhornReference
@@ -26,20 +26,8 @@ TREES = 500
 SCORED_ROWS = 2000
 
 
-def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
-    start = time.process_time()
-    result = function(*arguments, **options)
-    return result, time.process_time() - start
-
-
 def symprod(rows: int, seed: int) -> pd.DataFrame:
-    """Table S1 of the MIIC-SR paper."""
-    rng = np.random.default_rng(seed)
-    x0, z3 = rng.normal(size=(2, rows))
-    z1, z2 = rng.standard_t(3, rows), rng.laplace(size=rows)
-    x1 = 2 * np.tanh(2 * x0) + z1 / np.sqrt(10)
-    x2, x3 = x0 * x1 / 2 + z2 / np.sqrt(2), np.tanh(1.5 * x0) + np.sqrt(0.3) * z3
-    return pd.DataFrame({"X0": x0, "X1": x1, "X2": x2, "X3": x3, "Z1": z1, "Z2": z2, "Z3": z3})
+    return SYMPROD.sample(rows, seed)
 
 
 def chain(rows: int, seed: int) -> pd.DataFrame:
@@ -65,18 +53,21 @@ def time_synthesisers(make: Callable[[int, int], pd.DataFrame], sizes: list[int]
         print(f"{make.__name__}: {title}\n{pd.DataFrame(results).T.round(3).to_string()}\n")
 
 
+def compare_forests(rows: int) -> list[tuple[float, float]]:
+    """The CPU seconds and the RMSE on fresh rows of our forest, then of scikit-learn's, for X2 of Symprod."""
+    parents = ["X0", "X1", "Z2"]
+    train, test = symprod(rows, 0), symprod(rows, 1)
+    data = train[parents].to_numpy(), train["X2"].to_numpy(), test[parents].to_numpy()
+    ours = Forest(TREES, "out_of_bag", 1, np.random.default_rng(0))
+    runs = (timed(predict, *data) for predict in (ours.predict, peer_forest))
+    return [(seconds, np.sqrt(np.mean((guess - test["X2"]) ** 2))) for guess, seconds in runs]
+
+
 def time_forest(sizes: list[int]) -> None:
     print(f"One forest of {TREES} trees for X2 of symprod: CPU seconds (error on fresh rows)")
-    parents = ["X0", "X1", "Z2"]
     for rows in sizes:
-        train, test = symprod(rows, 0), symprod(rows, 1)
-        data = train[parents].to_numpy(), train["X2"].to_numpy(), test[parents].to_numpy()
-        ours = Forest(TREES, "out_of_bag", 1, np.random.default_rng(0))
-        line = f"{rows:>7} rows"
-        for name, predict in (("ours, with tuning", ours.predict), ("scikit-learn, untuned", peer_forest)):
-            guess, seconds = timed(predict, *data)
-            line += f"   {name}: {seconds:.2f} ({np.sqrt(np.mean((guess - test['X2']) ** 2)):.3f})"
-        print(line)
+        ours, theirs = (f"{seconds:.2f} ({error:.3f})" for seconds, error in compare_forests(rows))
+        print(f"{rows:>7} rows   ours, with tuning: {ours}   scikit-learn, untuned: {theirs}")
 
 
 def peer_forest(predictors: np.ndarray, target: np.ndarray, queries: np.ndarray) -> np.ndarray:
