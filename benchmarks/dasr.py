@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from timing import cpu_seconds, timed
 
 from causym.data.cohorts import ett_cohort, gfr_cohort
-from causym.formula.piecewise import Strata
+from causym.formula.strata import Strata
 from causym.regression.dasr import DASRRegressor, warm_up
 from causym.regression.dasr.candidates import paper_candidates
 from causym.regression.dasr.kexpression import ARITHMETIC, Tree, evaluate, read_base

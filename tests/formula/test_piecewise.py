@@ -8,7 +8,8 @@ from matplotlib.mathtext import MathTextParser
 
 from causym.core.errors import InputError
 from causym.formula import parse
-from causym.formula.piecewise import Strata, parse_equation, piecewise
+from causym.formula.piecewise import parse_equation, piecewise
+from causym.formula.strata import Strata
 
 PEOPLE = pd.DataFrame(
     {"female": [1, 1, 0, 0, 1], "SCR": [0.7, 0.8, 0.9, 1.2, 0.5], "age": [30, 40, 50, 60, 70]}

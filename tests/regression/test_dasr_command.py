@@ -21,7 +21,7 @@ def run(tmp_path, capsys):
         parser = argparse.ArgumentParser()
         dasr.add_arguments(parser)
         dasr.run(parser.parse_args([str(tmp_path / "children.csv"), "--base", "age/4 + 4", *arguments]))
-        return capsys.readouterr().out
+        return "".join(capsys.readouterr())
 
     return command
 
@@ -43,7 +43,7 @@ def test_no_row_or_column_is_left_out_silently(run):
         run("--target", "tube")
     output = run("--target", "tube", "--drop-incomplete")
     assert "are left out\nFitted to 59 rows" in output
-    assert "not numbers: sex" in output
+    assert "'sex' is set aside: it is not a number" in output
 
 
 @pytest.mark.parametrize(("target", "message"), [("age", "cannot also be"), ("tub", "did you mean 'tube'")])

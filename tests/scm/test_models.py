@@ -8,7 +8,7 @@ from scipy import special, stats
 
 import causym
 from causym.formula import parse
-from causym.scm.fitting import fit_without_graph
+from causym.scm.noiseless import fit_without_graph
 from causym.scm.random_models import random_model
 from causym.scm.written import written_model
 from causym.scores.formula import same_form

@@ -3,14 +3,14 @@ import pytest
 
 import causym
 from causym.formula import parse
-from causym.scm.fitting import assemble
+from causym.scm.noiseless import assemble
 from causym.scores.equations import node_errors
 
 
 def test_errors_pass_to_descendants_and_a_false_root_gets_its_mean(symprod):
     train, test = symprod.sample(200, 0), symprod.sample(200, 1)
     equations = {"X1": symprod.equations["X1"] + 1, "X2": symprod.equations["X2"], "Z2": parse("3*Z1")}
-    errors = node_errors(assemble(train, equations, "none"), symprod, train, test)
+    errors = node_errors(assemble(train, equations), symprod, train, test)
     expected = {
         "X1": 1,
         "X2": np.mean(test["X0"] ** 2) / 4,

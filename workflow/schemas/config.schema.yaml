@@ -112,6 +112,10 @@ $defs:
         description: Columns of a file to leave out.
         type: array
         items: {type: string}
+      keep:
+        description: Columns of a file to use though they look like identifiers, or have many levels.
+        type: array
+        items: {type: string}
       drop_incomplete:
         description: Leave out the rows of a file that lack a value. By default they stay.
         type: boolean

@@ -10,6 +10,7 @@ from causym.bench.records import Job, Row, failure, new_row, seed_for, table_pat
 from causym.bench.sources import Dataset
 from causym.core.errors import CausymError, InputError
 from causym.core.seeds import derive_seed
+from causym.data.measurements import why_not_modelled
 from causym.data.reading import match_column, read_edges
 from causym.data.split import split_rows
 from causym.data.tables import write_table
@@ -68,9 +69,8 @@ def _observed(source: Mapping[str, Any], folder: Path) -> tuple[pd.DataFrame | N
     table = table.drop(columns=[match_column(name, list(table.columns)) for name in source.get("drop", ())])
     if source.get("drop_incomplete"):
         table = table.dropna()
-    for name, column in table.items():
-        if column.dtype.kind in "Mm":
-            raise InputError(f"column {name!r} holds dates; list it under `drop`")
+    if not dataset.public:
+        _require_measurements(table, [match_column(name, table.columns) for name in source.get("keep", ())])
     known: Row = {"text_columns": [name for name, column in table.items() if column.dtype.kind == "O"]}
     if isinstance(edges := source.get("edges"), str):
         known["true_graph"] = read_edges(dataset.files[-1], list(table.columns)).to_dict()
@@ -80,6 +80,14 @@ def _observed(source: Mapping[str, Any], folder: Path) -> tuple[pd.DataFrame | N
     if dataset.public and dataset.public.experiments:
         known["targets"] = _save_experiments(dataset.public.experiments.load(), folder)
     return table, known
+
+
+def _require_measurements(table: pd.DataFrame, keep: list[str]) -> None:
+    """Every method is compared on the same columns, so none may set one aside for itself."""
+    for name, column in table.items():
+        if reason := why_not_modelled(name, column, name in keep):
+            keys = "`drop`" if why_not_modelled(name, column, keep=True) else "`drop` or `keep`"
+            raise InputError(f"column {name!r} cannot be used: {reason}. List it under {keys}")
 
 
 def _save_experiments(table: pd.DataFrame, folder: Path) -> list[str]:

@@ -22,7 +22,7 @@ _KINDS = {
     "columns": {"constants", "correlations", "noise_sd", "hidden"},
     "random_dag": set(),
     "catalogue": {"edges"},
-    "file": {"edges", "drop", "drop_incomplete", "read_options"},
+    "file": {"edges", "drop", "keep", "drop_incomplete", "read_options"},
 }
 
 

@@ -16,8 +16,8 @@ from causym.discovery.api import discover_with
 from causym.formula import Formula
 from causym.graph import Graph, extend
 from causym.regression.fitted import BlackBox, regress_with
-from causym.scm import fitting
 from causym.scm.model import SCM
+from causym.scm.noiseless import assemble, fit_equations, fit_without_graph
 from causym.scm.written import written_model
 from causym.scores.equations import node_errors
 from causym.scores.formula import same_form
@@ -125,14 +125,16 @@ class Trial:
         regress = partial(regress_with, self.engines["regressor"], seed=self.seed)
         set_aside: dict[str, Any]
         if dag := self._dag(row):
-            used, set_aside = fitting.fit_equations(table, dag, regress), {}
+            used, set_aside = fit_equations(table, dag, regress), {}
         else:
-            used, set_aside = fitting.fit_without_graph(table, regress)
+            used, set_aside = fit_without_graph(table, regress)
         self._keep(used | set_aside, list(set_aside), row)
-        return fitting.assemble(table, used, noise="none")
+        return assemble(table, used)
 
     def _fit_whole(self, row: Row) -> Any:
-        model = self.engines["model"].run("fit_model", self.train.copy(), self._dag(row), seed=self.seed)
+        keep = list(self.train.columns)  # the data job has chosen them
+        engine = self.engines["model"]
+        model = engine.run("fit_model", self.train.copy(), self._dag(row), seed=self.seed, keep=keep)
         if isinstance(model, SCM):
             self._keep(model.equations, [], row)
         return model

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from causym.commands import options as shared
 from causym.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = "Try every change of two symbols in a base equation, and print the best equation."
     add = parser.add_argument
-    add("table", type=Path, help="a CSV, TSV, Excel or Parquet file")
+    shared.add_table(parser)
     add("--target", required=True, metavar="COLUMN", help="the column to predict")
     add(
         "--base",
@@ -28,7 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="such as 'age/4 + 4'; repeatable (default: a linear model)",
     )
     add("--stratum", action="append", default=[], help="a column or a comparison to split by; repeatable")
-    add("--features", action="extend", nargs="+", default=[], metavar="COLUMN", help="default: all others")
+    add(
+        "--features",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="COLUMN",
+        help="default: all other quantities",
+    )
     add(
         "--selection",
         choices=("held_out", "training"),
@@ -41,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0)
 
 
+@shared.plain_messages()
 def run(options: argparse.Namespace) -> None:
     from causym.core.options import check_count
     from causym.regression.dasr import DASRRegressor
@@ -56,11 +64,11 @@ def run(options: argparse.Namespace) -> None:
 
 def _read(options: argparse.Namespace) -> tuple[pd.DataFrame, str, list[str]]:
     """The columns that the search needs, and the names of the target and of any chosen features."""
-    from causym.data.reading import match_column, read_user_table
+    from causym.data.reading import match_column
     from causym.formula import parse
-    from causym.formula.piecewise import Strata
+    from causym.formula.strata import Strata
 
-    table = read_user_table(options.table)
+    table = shared.read_table(options)
     target = match_column(options.target, table.columns)
     features = [match_column(name, table.columns) for name in options.features]
     in_bases = [name for base in options.base for name in parse(base, table.columns).variables]
@@ -70,12 +78,22 @@ def _read(options: argparse.Namespace) -> tuple[pd.DataFrame, str, list[str]]:
     if features:
         features = list(dict.fromkeys([*features, *in_bases]))
         table = table[[name for name in table if name in (*named, target)]]
-    elif text := [
-        name for name in table if table[name].dtype.kind not in "biuf" and name not in (*named, target)
-    ]:
-        print(f"Not used, because they are not numbers: {', '.join(text)}")
-        table = table.drop(columns=text)
+    else:
+        table = _quantities(table, [*named, target])
+    if table.shape[1] == 1:
+        raise InputError(f"the table has no usable column beside the target, {target!r}")
     return _complete(table, options.drop_incomplete), target, features
+
+
+def _quantities(table: pd.DataFrame, named: list[str]) -> pd.DataFrame:
+    """The named columns, and each other one that is a measured number."""
+    from causym.data.measurements import is_numeric, why_not_modelled
+
+    for name, column in table.drop(columns=named).items():
+        if reason := why_not_modelled(name, column) if is_numeric(column) else "it is not a number":
+            shared.say(f"warning: {name!r} is set aside: {reason.partition(';')[0]}")
+            table = table.drop(columns=name)
+    return table
 
 
 def _complete(table: pd.DataFrame, drop: bool) -> pd.DataFrame:

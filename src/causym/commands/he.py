@@ -9,6 +9,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from causym.commands import options as shared
 from causym.core.errors import InputError
 from causym.core.files import write_json
 from causym.encrypted.limits import LOOPBACK, MAX_QUERIES, TIMEOUT_SECONDS
@@ -46,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_tls(serve)
 
     share = add_role("share", "owner: encrypt a table, and send it to the server")
-    share.add_argument("table", type=Path)
+    shared.add_table(share)
     share.add_argument("--name", required=True, help="the owner's name in the server's log")
     share.add_argument("--public-key", type=Path, required=True)
     trust = share.add_mutually_exclusive_group(required=True)
@@ -61,6 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     local = add_role("local", "all the roles on this machine, as separate processes")
     local.add_argument("tables", type=Path, nargs="+", metavar="table", help="one for each owner")
+    shared.add_reading(local)
 
     for role in (share, search):
         role.add_argument("--server", required=True, metavar="URL", help="the address that serve prints")
@@ -93,6 +95,7 @@ def _add_plan(role: argparse.ArgumentParser) -> None:
     role.add_argument("-o", "--output", type=Path, help="write the equation and its costs as JSON")
 
 
+@shared.plain_messages()
 def run(options: argparse.Namespace) -> None:
     from causym.encrypted.study import read_study
 
@@ -134,7 +137,7 @@ def _share(options: argparse.Namespace, study: Study) -> None:
             check_own_key(keys, read_secret_key(options.secret_key))
         else:
             check_fingerprint(keys, options.fingerprint)
-        groups = _read_groups(options.table, study)
+        groups = _read_groups(options, options.table, study)
         share = make_share(groups, study, keys, bool(options.secret_key), options.allow_small_groups)
         missing, _ = send_share(share, options.name, exchange, study, keys)
     print(f"sent the share of {share.fields['rows']:,} rows; shares still to come: {missing}")
@@ -145,6 +148,7 @@ def _search(options: argparse.Namespace, study: Study) -> None:
     from causym.encrypted.keys import read_secret_key
     from causym.encrypted.transport import connect
 
+    shared.check_outputs([options.output], [options.study, options.secret_key, options.tls_key])
     with connect(options.server, _tls(options), options.timeout) as exchange:
         result = search(study, read_secret_key(options.secret_key), _plan(options), exchange)
     _present(result, options.output)
@@ -153,15 +157,16 @@ def _search(options: argparse.Namespace, study: Study) -> None:
 def _local(options: argparse.Namespace, study: Study) -> None:
     from causym.encrypted.local import run_locally
 
-    owners = [_read_groups(path, study) for path in options.tables]
+    shared.check_outputs([options.output], [options.study, *options.tables])
+    owners = [_read_groups(options, path, study) for path in options.tables]
     _present(run_locally(owners, study, _plan(options), options.max_queries), options.output)
 
 
-def _read_groups(path: Path, study: Study) -> Groups:
-    from causym.data.reading import match_column, read_user_table
+def _read_groups(options: argparse.Namespace, path: Path, study: Study) -> Groups:
+    from causym.data.reading import match_column
     from causym.encrypted.owner import split_rows
 
-    table = read_user_table(path)
+    table = shared.read_table(options, path)
     try:
         spellings = {match_column(name, table.columns): name for name in study.columns}
         return split_rows(table.rename(columns=spellings), study)
@@ -194,7 +199,4 @@ def _present(result: dict[str, Any], output: Path | None) -> None:
             file=sys.stderr,
         )
     if output:
-        try:
-            write_json(output, result)
-        except OSError as error:
-            raise InputError(f"cannot write {output}: {error.strerror}") from None
+        write_json(output, result)

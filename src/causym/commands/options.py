@@ -37,16 +37,20 @@ _READING: dict[str, dict[str, Any]] = {
 
 def add_table(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", type=Path, help="a CSV, TSV, Excel or Parquet file")
+    add_reading(parser)
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading the table")
     for name, settings in _READING.items():
         spellings = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
         group.add_argument(*spellings, **settings)
 
 
-def read_table(options: argparse.Namespace) -> "pd.DataFrame":
+def read_table(options: argparse.Namespace, path: Path | None = None) -> "pd.DataFrame":
     from causym.data.reading import read_user_table
 
-    return read_user_table(options.table, **{name: getattr(options, name) for name in _READING})
+    return read_user_table(path or options.table, **{name: getattr(options, name) for name in _READING})
 
 
 def add_search(parser: argparse.ArgumentParser) -> None:

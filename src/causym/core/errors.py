@@ -30,7 +30,7 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> InputError:
     choices = {choice.lower(): choice for choice in valid}
     message = f"unknown {kind} {name!r}"
     if nearest := get_close_matches(str(name).lower(), choices, n=1, cutoff=0):
-        shown = sorted(choices.values())
+        shown = [each if each.isprintable() else repr(each) for each in sorted(choices.values())]
         listing = f" (valid: {', '.join(shown)})" if len(shown) <= 20 else ""
         message += f"; did you mean {choices[nearest[0]]!r}?{listing}"
     return InputError(message)

@@ -3,16 +3,13 @@
 from collections.abc import Collection
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from causym.core.engines import Engine
 from causym.core.errors import InputError, unknown_name
+from causym.data.measurements import numbers_the_rows
 from causym.data.tables import named_table
 from causym.graph import Graph
-
-# Fewer consecutive whole numbers may well be doses or visits.
-_FEWEST_ROW_NUMBERS = 30
 
 
 def discover(
@@ -34,7 +31,7 @@ def discover(
     if unknown := set(kept).difference(table.columns):
         raise unknown_name("column in keep", min(unknown), table.columns)
     for name, column in table.drop(columns=kept).items():
-        if _numbers_the_rows(column.dropna().infer_objects()):
+        if numbers_the_rows(column):
             raise InputError(
                 f"{name!r} numbers the rows, as an identifier does: drop it, or pass keep=[{name!r}] if it "
                 "is a quantity"
@@ -54,10 +51,3 @@ def discover_with(engine: Engine, table: pd.DataFrame, seed: int) -> Graph:
         return Graph(columns, found.arrows, found.undirected, found.bidirected, found.certainty)
     except InputError as error:
         raise InputError(f"cannot use the graph that {engine.name} returned: {error}") from None
-
-
-def _numbers_the_rows(values: pd.Series) -> bool:
-    if values.dtype.kind not in "iuf" or len(values) < _FEWEST_ROW_NUMBERS:
-        return False
-    numbers = np.sort(values.to_numpy(float))
-    return numbers[0].is_integer() and np.array_equal(numbers, numbers[0] + np.arange(len(numbers)))

@@ -13,7 +13,8 @@ from causym.encrypted.limits import MAX_QUERIES
 from causym.encrypted.local import run_locally
 from causym.encrypted.owner import split_rows
 from causym.encrypted.study import DEGREES, Study, text_list
-from causym.formula.piecewise import Strata, parse_equation
+from causym.formula.piecewise import parse_equation
+from causym.formula.strata import Strata
 from causym.regression.base import input_table, target_values
 from causym.regression.dasr.estimators import EnumeratingRegressor
 

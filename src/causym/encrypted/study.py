@@ -13,7 +13,9 @@ from causym.core.errors import InputError, unknown_name
 from causym.core.options import check_count, check_options
 from causym.encrypted.messages import VERSION
 from causym.formula import Formula
-from causym.formula.piecewise import Condition, Piece, Piecewise, Strata
+from causym.formula.conditions import Condition
+from causym.formula.piecewise import Piece, Piecewise
+from causym.formula.strata import Strata
 from causym.formula.tree import variable
 
 MODES = ("pooled", "rows")

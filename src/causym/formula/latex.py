@@ -52,7 +52,9 @@ def name_to_latex(name: str) -> str:
         letter = match[1] if len(match[1]) == 1 else "\\" + match[1]
         subscript = match[2] or match[3]
         return f"{letter}_{{{subscript}}}" if subscript else letter
-    return r"\mathrm{" + ("".join(map(_escape, name)) or r"\ ") + "}"
+    word = r"\mathrm{" + ("".join(map(_escape, name)) or r"\ ") + "}"
+    # Or `2020` would read as a number, and `a-b` squared as a - b².
+    return f"[{word}]" if re.search(r"^[\d.]|[-+*/^=<>]", name) else word
 
 
 def _escape(character: str) -> str:

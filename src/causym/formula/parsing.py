@@ -40,11 +40,15 @@ def parse(
     `names` lists the variables allowed (any, if None), and `constants` gives names that stand for numbers.
     A name that is not an identifier goes in backticks. `pi` is the number unless it is in either list.
     """
+    check_text(text)
+    return Parser(text, None if names is None else set(map(str, names)), constants or {}).whole()
+
+
+def check_text(text: object) -> None:
     if not isinstance(text, str):
         raise InputError(f"a formula must be text, not {type(text).__name__}")
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"the formula is longer than {MAX_CHARACTERS:,} characters")
-    return Parser(text, None if names is None else set(map(str, names)), constants or {}).whole()
 
 
 def _tokens(text: str) -> list[_Token]:

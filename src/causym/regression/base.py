@@ -11,7 +11,7 @@ from causym.core.errors import InputError
 from causym.data.tables import named_table, numeric_table
 from causym.formula.functions import Array
 
-_USER = "fitting a formula"
+_USER = "regression"
 _MAX_SCALE = 1e60
 
 

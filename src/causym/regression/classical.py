@@ -12,15 +12,20 @@ from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 
 from causym.formula import polynomial
+from causym.regression.base import FormulaRegressor, checked_table, input_table, target_values
 
 
-class LinearModel(LinearRegression):
+class LinearModel(FormulaRegressor):
     """Least squares on all inputs, with its formula."""
 
-    def fit(self, X: pd.DataFrame, y: Any) -> Self:
-        super().fit(X, y)
-        slopes = zip(self.coef_, ([name] for name in X.columns), strict=True)
-        self.formula_ = polynomial([*slopes, (self.intercept_, [])])
+    def fit(self, X: Any, y: Any) -> Self:
+        inputs, scaler = _checked(X), StandardScaler()
+        self._remember(inputs)
+        # Unscaled, a column far smaller than another would be taken for rounding error.
+        line = LinearRegression().fit(scaler.fit_transform(inputs), target_values(y, len(inputs)))
+        slopes = line.coef_ / scaler.scale_
+        terms = zip(slopes, ([name] for name in inputs), strict=True)
+        self.formula_ = polynomial([*terms, (line.intercept_ - slopes @ scaler.mean_, [])])
         return self
 
 
@@ -31,6 +36,9 @@ class TunedTree(RegressorMixin, BaseEstimator):
         self.max_depth, self.seed = max_depth, seed
 
     def fit(self, X: Any, y: Any) -> Self:
+        # scikit-learn takes values within 1e-7 for equal, and rounds them to single precision.
+        self._inputs = StandardScaler()
+        X, y = self._inputs.fit_transform(_checked(X)), target_values(y, len(X))
         grid = {"max_depth": range(1, self.max_depth + 1), "min_samples_leaf": [5, 20]}
         settings = _best(DecisionTreeRegressor(random_state=self.seed), grid, X, y, self.seed)
         self.tree_ = DecisionTreeRegressor(random_state=self.seed, **settings).fit(X, y)
@@ -40,7 +48,7 @@ class TunedTree(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.tree_.predict(X)
+        return self.tree_.predict(self._inputs.transform(_checked(X)))
 
 
 class TunedSVR(RegressorMixin, BaseEstimator):
@@ -56,8 +64,8 @@ class TunedSVR(RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         self._inputs, self._target = StandardScaler(), StandardScaler()
         rows = np.random.default_rng(self.seed).permutation(len(X))[: self.max_rows]
-        inputs = self._inputs.fit_transform(X)[rows]
-        target = self._target.fit_transform(np.reshape(np.asarray(y), (-1, 1)))[rows, 0]
+        inputs = self._inputs.fit_transform(_checked(X))[rows]
+        target = self._target.fit_transform(target_values(y, len(X))[:, None])[rows, 0]
         width = inputs.shape[1]
         grid = {"C": [0.3, 3, 30], "gamma": [0.02 / width, 0.15 / width, 1 / width], "epsilon": [0.1, 0.4]}
         settings = _best(SVR(), grid, inputs[: self.tuning_rows], target[: self.tuning_rows], self.seed)
@@ -69,10 +77,15 @@ class TunedSVR(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._target.inverse_transform(self.svr_.predict(self._inputs.transform(X))[:, None])[:, 0]
+        scaled = self.svr_.predict(self._inputs.transform(_checked(X)))
+        return self._target.inverse_transform(scaled[:, None])[:, 0]
+
+
+def _checked(X: Any) -> pd.DataFrame:
+    return checked_table(input_table(X))
 
 
 def _best(estimator: Any, grid: dict[str, Any], X: Any, y: Any, seed: int) -> dict[str, Any]:
     folds = KFold(min(5, len(X)), shuffle=True, random_state=seed)
     search = GridSearchCV(estimator, grid, scoring="neg_mean_squared_error", cv=folds, refit=False)
-    return search.fit(np.asarray(X), np.asarray(y)).best_params_
+    return search.fit(X, y).best_params_

@@ -31,7 +31,7 @@ class InteractionGLM(FormulaRegressor):
         terms = _terms(list(inputs.columns), min(self.max_terms, len(inputs) // 2))
         columns = {name: column.to_numpy() for name, column in inputs.items()}
         design = np.column_stack([np.prod([columns[name] for name in term], axis=0) for term in terms])
-        slopes = _slopes(design, target)
+        slopes = least_squares_slopes(design, target)
         intercept = target.mean() - design.mean(axis=0) @ slopes
         if abs(intercept) <= _ROUNDING * target.std():
             intercept = 0.0
@@ -51,7 +51,7 @@ def _terms(names: list[str], limit: int) -> list[tuple[str, ...]]:
     return terms
 
 
-def _slopes(design: np.ndarray, target: np.ndarray) -> np.ndarray:
+def least_squares_slopes(design: np.ndarray, target: np.ndarray) -> np.ndarray:
     """One least-squares slope per column, beside a free intercept; 0 for a column that adds nothing."""
     centred = design - design.mean(axis=0)
     lengths = np.linalg.norm(centred, axis=0)

@@ -1,25 +1,20 @@
-"""Fitting an SCM to a table: the complete model of `fit`, and the paper's plain regressions."""
+"""Fitting a complete SCM to a table."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from causym.core.errors import InputError, unknown_name
+from causym.core.errors import InputError
 from causym.core.options import check_count
 from causym.core.threads import one_blas_thread
 from causym.graph import Graph, Pair
-from causym.graph.extension import find_cycle
 from causym.graph.knowledge import Knowledge
 from causym.noise.copula import fit_copula
-from causym.noise.distributions import Distribution, Empirical
-from causym.scm.model import SCM, Equation
+from causym.scm.model import SCM
 from causym.scm.screening import screen
 from causym.scm.structure import Names, find_structure, given_graph, names_in, read_laws, with_laws
-
-Regress = Callable[[pd.DataFrame, pd.Series], Equation]
-Noise = Literal["residuals", "none"]
 
 
 def fit(
@@ -90,54 +85,3 @@ def tie(model: SCM, pairs: Iterable[Pair], values: Mapping[str, np.ndarray]) -> 
     pairs = sorted(pair for pair in pairs if set(pair) <= model.noise.keys())
     residuals = {name: model.residuals(name, values) for pair in pairs for name in pair}
     return model.replace(copula=fit_copula(residuals, pairs))
-
-
-def fit_equations(table: pd.DataFrame, dag: Graph, regress: Regress) -> dict[str, Equation]:
-    """Each column's equation in its parents."""
-    return _regress_each(table, {column: dag.parents(column) for column in table.columns}, regress)
-
-
-def fit_without_graph(
-    table: pd.DataFrame, regress: Regress
-) -> tuple[dict[str, Equation], dict[str, Equation]]:
-    """Each column's equation in all the others: those that make an SCM, and those set aside.
-
-    The best-fitting equations are taken first, and one that would close a cycle is set aside.
-    """
-    others = {column: list(table.columns.drop(column)) for column in table.columns}
-    found = _regress_each(table, others, regress)
-
-    def merit(column: str) -> tuple[float, float]:
-        error = np.mean((table[column] - found[column].evaluate(table)) ** 2) / table[column].var()
-        return round(float(error), 12), found[column].size  # rounded, so that exact fits tie
-
-    arrows: list[Pair] = []
-    set_aside = {}
-    for column in sorted(found, key=merit):
-        more = [(parent, column) for parent in found[column].variables]
-        if find_cycle(table.columns, arrows + more):
-            set_aside[column] = found.pop(column)
-        else:
-            arrows += more
-    return found, set_aside
-
-
-def assemble(table: pd.DataFrame, equations: Mapping[str, Equation], noise: Noise) -> SCM:
-    """The SCM with these equations, in which every other column is drawn from its observed values."""
-    if noise not in ("residuals", "none"):
-        raise unknown_name("noise", noise, ("residuals", "none"))
-    distributions: dict[str, Distribution] = {}
-    for column in table.columns:
-        if column not in equations:
-            distributions[column] = Empirical(table[column].to_numpy())
-        elif noise == "residuals":
-            distributions[column] = Empirical(table[column].to_numpy() - equations[column].evaluate(table))
-    return SCM(table.columns, equations, distributions)
-
-
-def _regress_each(
-    table: pd.DataFrame, inputs: Mapping[str, Sequence[str]], regress: Regress
-) -> dict[str, Equation]:
-    found = {column: regress(table[list(names)], table[column]) for column, names in inputs.items() if names}
-    # A column that needs none of its inputs is a root: a constant equation would lose its spread.
-    return {column: formula for column, formula in found.items() if formula.variables}

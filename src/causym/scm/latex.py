@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from causym.formula.latex import name_to_latex
-from causym.formula.tree import Formula, apply, number, variable
+from causym.formula.tree import apply, number, variable
 
 if TYPE_CHECKING:
     from causym.scm.model import SCM
@@ -13,18 +13,10 @@ def model_to_latex(model: "SCM", digits: int) -> str:
     lines = []
     for column in model.order:
         noise = noise_to_latex(model, column, digits)
-        formulas = [
-            (name, bracketed(model, formula).to_latex(digits)) for name, formula in model.formulas(column)
-        ]
+        formulas = [(name, formula.to_latex(digits)) for name, formula in model.formulas(column)]
         for name, mean in formulas or [(column, "")]:
             lines.append(f"{name_to_latex(name)} &= {' + '.join(filter(None, [mean, noise]))}")
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
-
-
-def bracketed(model: "SCM", formula: Formula) -> Formula:
-    """The formula with each indicator in brackets, to set its equals sign apart from the equation's."""
-    indicators = (name for name in formula.variables if name not in model.types)
-    return formula.substitute({name: variable(f"[{name}]") for name in indicators})
 
 
 def noise_to_latex(model: "SCM", column: str, digits: int) -> str:
@@ -38,5 +30,5 @@ def noise_to_latex(model: "SCM", column: str, digits: int) -> str:
     size = (
         spread.formula + spread.growth * apply("abs", variable(column)) if spread.growth else spread.formula
     )
-    written = bracketed(model, size).to_latex(digits, {column: rf"\widehat{{{name}}}"})
+    written = size.to_latex(digits, {column: rf"\widehat{{{name}}}"})
     return rf"{noise}\,\max\left({written},\ {number(spread.floor).to_latex(digits)}\right)"

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -11,16 +10,13 @@ import numpy as np
 import pandas as pd
 
 from causym.core.errors import InputError, unknown_name
+from causym.data.measurements import is_numeric, why_not_modelled
 from causym.data.tables import named_table
 from causym.scm.columns import LEVEL_DTYPES, NUMBER_DTYPES, ORDERED, Column, Level, as_level
 
-MAX_LEVELS = 30
 MIN_ROWS = 5
-_MIN_COUNTER = 30
 _PILE_SHARE, _PILE_ROWS = 0.02, 5
 _LARGEST = 1e60
-_IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|uid|uuid|zip|zipcode|postcode)$|^id[\W_])|[a-z](Id|ID)$")
-_TIMES = ("datetime64", "datetime", "date", "time", "period", "timedelta64", "timedelta")
 
 _log = logging.getLogger(__name__)
 
@@ -62,7 +58,7 @@ def screen(table: pd.DataFrame, keep: Collection[str] = ()) -> Screened:
     types, values, set_aside = {}, {}, {}
     for name, series in table.items():
         present = series.dropna()
-        if reason := _unusable(present) or (name not in keep and _suspect(name, present)):
+        if reason := why_not_modelled(name, present, name in keep):
             set_aside[name] = reason
             continue
         column = _typed(name, present)
@@ -79,48 +75,6 @@ def screen(table: pd.DataFrame, keep: Collection[str] = ()) -> Screened:
     return screened
 
 
-def _is_numeric(present: pd.Series) -> bool:
-    return present.infer_objects().dtype.kind in "biuf" or pd.api.types.infer_dtype(present) == "decimal"
-
-
-def _unusable(present: pd.Series) -> str:
-    if present.empty:
-        return "it has no values"
-    if present.dtype.kind in "mM" or pd.api.types.infer_dtype(present) in _TIMES:
-        return "it holds dates or times; to use it, turn it into a number, such as days since a start"
-    if present.dtype.kind == "c" or (
-        present.dtype == object and not present.map(pd.api.types.is_scalar).all()
-    ):
-        return "its values are neither real numbers nor categories"
-    return ""
-
-
-def _suspect(name: str, present: pd.Series) -> str:
-    distinct = present.nunique()
-    if not _is_numeric(present):
-        if distinct == len(present) > 1:
-            return "every value differs, as in an identifier"
-        many = distinct > MAX_LEVELS
-        return f"it has {distinct} categories, over the limit of {MAX_LEVELS}; merge some, or keep it" * many
-    numbers = present.to_numpy(float)
-    if distinct <= 2 or (numbers != np.rint(numbers)).any():
-        return ""
-    if _IDENTIFIER.search(name):
-        return "it is named like an identifier; keep it if it is a quantity"
-    if _are_compact_dates(numbers):
-        return f"it holds dates, such as {numbers[0]:.0f}; keep it if it is a quantity"
-    counts_rows = distinct == len(numbers) == np.ptp(numbers) + 1 >= _MIN_COUNTER
-    return "it numbers the rows, as an identifier does; keep it if it is a quantity" * bool(counts_rows)
-
-
-def _are_compact_dates(numbers: np.ndarray) -> bool:
-    """Whether each is a year, a month and a day, as 20240131 is."""
-    if not 1900_00_00 < numbers.min() <= numbers.max() < 2100_00_00:
-        return False
-    months, days = numbers // 100 % 100, numbers % 100
-    return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
-
-
 def _warn_of_spellings(column: Column) -> None:
     """Levels that look alike stay apart, since they may differ on purpose, as the genotypes AA and Aa do."""
     first: dict[str, Level] = {}
@@ -132,7 +86,7 @@ def _warn_of_spellings(column: Column) -> None:
 
 
 def _typed(name: str, present: pd.Series) -> Column:
-    if _is_numeric(present):
+    if is_numeric(present):
         dtype = present.infer_objects().dtype
         default = {"b": "boolean", "i": "Int64", "u": "UInt64"}.get(dtype.kind, "float64")
         return Column(name, str(dtype) if str(dtype) in NUMBER_DTYPES else default)

@@ -10,7 +10,8 @@ from causym.bench.sources import Dataset
 from causym.core.errors import InputError, unknown_name
 from causym.data.catalogue import CATALOGUE
 from causym.formula import Formula, parse
-from causym.formula.piecewise import Piecewise, Strata, piecewise
+from causym.formula.piecewise import Piecewise, piecewise
+from causym.formula.strata import Strata
 
 PROTOCOLS = ("paper", "held_out")
 DEFAULT_KINDS = ("found_equations", "scores", "trade_off", "agreement")
@@ -117,6 +118,10 @@ def read_task(name: str, settings: Mapping[str, Any]) -> Task:
     if not features:
         raise InputError("columns needs at least one beside the target")
 
+    for column, rule in columns.items():
+        if isinstance(rule, Mapping) and "equation" in rule:
+            with located("columns", column):
+                parse(rule["equation"])
     for index, base in enumerate(settings["bases"]):
         with located("bases", index):
             parse(base, features)

@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from causym.formula.conditions import Condition
 from causym.formula.functions import Array
 from causym.formula.intervals import Box, Interval
-from causym.formula.piecewise import Condition, Piece, Piecewise, Strata, Stratum
+from causym.formula.piecewise import Piece, Piecewise
+from causym.formula.strata import Strata, Stratum
 from causym.formula.tree import Formula
 
 _MARGIN = 0.1  # of a feature's range, for the new rows that fall just outside it

@@ -11,7 +11,8 @@ from causym.core.errors import InputError, unknown_name
 from causym.core.options import check_count, check_options
 from causym.core.threads import one_blas_thread
 from causym.formula.functions import Array
-from causym.formula.piecewise import Piecewise, Strata
+from causym.formula.piecewise import Piecewise
+from causym.formula.strata import Strata
 from causym.formula.tree import Formula, polynomial
 from causym.regression.base import FormulaRegressor, checked_table, input_table, target_values
 from causym.regression.dasr.candidates import (
@@ -29,6 +30,7 @@ from causym.regression.dasr.curve import unround
 from causym.regression.dasr.kexpression import Tree, encode, read_base
 from causym.regression.dasr.search import TIE, search
 from causym.regression.dasr.selection import Model, Rule
+from causym.regression.glm import least_squares_slopes
 
 MAX_STRINGS = 400_000
 
@@ -238,12 +240,11 @@ def _refuse_too_many(count: int, remedy: str) -> None:
 def _linear_model(cohort: Cohort) -> str:
     """The least-squares line as text, with every coefficient written out so that an edit can reach it."""
     inputs, target = cohort.whole.pooled
-    scales = np.append(np.abs(inputs).max(axis=1), 1.0)
-    scales[scales == 0] = 1.0
-    solution = np.linalg.lstsq(np.vstack([inputs, np.ones(len(target))]).T / scales, target)[0] / scales
-    coefficients = [float(f"{value:.4g}") for value in solution]
-    coefficients = [unround(value) if abs(value) == 1 else value for value in coefficients]
-    return str(polynomial(zip(coefficients, [*([name] for name in cohort.features), []], strict=True)))
+    slopes = least_squares_slopes(inputs.T, target)
+    terms = [(slope, [name]) for slope, name in zip(slopes, cohort.features, strict=True) if slope]
+    terms.append((target.mean() - inputs.mean(axis=1) @ slopes, []))
+    rounded = [(float(f"{value:.4g}"), names) for value, names in terms]
+    return str(polynomial((unround(value) if abs(value) == 1 else value, names) for value, names in rounded))
 
 
 def _entry(model: Model, rule: Rule) -> _Entry:

@@ -17,7 +17,7 @@ from causym.report.style import MUTED, plain
 from causym.report.typeset import equation_lines
 from causym.scm.choice import Choice
 from causym.scm.columns import Column, Values
-from causym.scm.latex import bracketed, noise_to_latex
+from causym.scm.latex import noise_to_latex
 from causym.scm.model import SCM
 
 _REAL, _SYNTHETIC = "#999999", "#0072b2"
@@ -46,7 +46,7 @@ def graph_image(model: SCM) -> Image:
 
 
 def equation_image(model: SCM, name: str) -> Image:
-    formulas = [(label, bracketed(model, each)) for label, each in model.formulas(name)]
+    formulas = model.formulas(name)
     lines = [line.latex for label, each in formulas[:_MAX_FORMULAS] for line in equation_lines(label, each)]
     if noise := noise_to_latex(model, name, 3):
         if name in model.spreads:
