@@ -8,7 +8,7 @@ import pandas as pd
 
 def comparable(path):
     table = pd.read_csv(path, dtype=str, keep_default_na=False)
-    return table.loc[:, ~table.columns.str.contains("seconds|CPU|memory|traffic", case=False)]
+    return table.loc[:, ~table.columns.str.contains("seconds|CPU|megabytes", case=False)]
 
 
 first, second = (sorted(Path(folder, "tables").glob("*.csv")) for folder in sys.argv[1:])

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from causym.bench.jobs import Jobs
 from causym.cli import main
 from causym.data.cohorts import ett_cohort, gfr_cohort
 
@@ -52,6 +53,12 @@ def test_the_readmes_commands(capsys):
     assert (pd.read_csv("synthetic.csv").dose == 2).all()
     assert Path("report.html").exists()
     assert "Base: age/4 + 4" in capsys.readouterr().out
+
+
+def test_the_cluster_config_sets_what_jobs_ask_for(plan_of):
+    plan = plan_of(*blocks(ROOT / "docs/clusters.md", "yaml"))
+    assert (plan.methods["miic_sr"].threads, plan.methods["miic_sr"].memory_mb) == (2, 2000)
+    assert Jobs(plan).cell_minutes(**plan.all_cells[0]._asdict()) == 10 + 10 * (5 + 1)
 
 
 def test_dasrs_commands(capsys):

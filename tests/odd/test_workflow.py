@@ -99,12 +99,13 @@ def test_odd_names_reach_the_figures_and_the_report(project, odd_names):
         "methods": {"lines": {"discovery": "true_graph", "regressor": "glm"}, "whole": {"model": "scm"}},
         "experiments": {
             "written": grid | {"datasets": ["written"], "methods": ["lines"]},
-            "mixed": grid | {"datasets": ["mixed"], "methods": ["whole"]},
+            "mixed": grid | {"datasets": ["mixed"], "methods": ["whole", "miic"]},
             "own": {"tasks": ["own"], "protocols": ["paper"], "methods": ["dasr"]},
         },
     }
     project.write("odd.json", json.dumps(config))
     project.snakemake("--configfile", "odd.json")
+    assert (project.folder / "results/odd/figures/mixed_mixed_graphs.png").exists()
     found = project.table("odd", "equations").query("method == 'lines'")
     assert set(found["node"]) == set(odd_names[1:])
     page = (project.folder / "results/odd/report.html").read_text("utf-8")

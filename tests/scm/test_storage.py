@@ -121,3 +121,15 @@ def test_any_change_gives_a_working_model_or_one_line(saved, data, value, delete
         assert str(causym.load(path)) == str(model)
         return
     assert len(lines) == 1
+
+
+def test_a_model_records_what_made_it(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)), columns=["a", "b"])
+    causym.fit(table, seed=7, regressor="linear", tiers=[["b"], ["a"]]).save(tmp_path / "model.json")
+    made_with = causym.load(tmp_path / "model.json").made_with
+    assert (made_with["seed"], made_with["regressor"], made_with["tiers"]) == (
+        "7",
+        "linear",
+        "[['b'], ['a']]",
+    )
+    assert made_with["numpy"] == np.__version__

@@ -1,6 +1,7 @@
 """Fitting a complete SCM to a table."""
 
 from collections.abc import Callable, Iterable, Mapping
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from causym.noise.copula import fit_copula
 from causym.scm.model import SCM
 from causym.scm.screening import screen
 from causym.scm.structure import Names, find_structure, given_graph, names_in, read_laws, with_laws
+
+_PACKAGES = ("causym", "numba", "numpy", "pandas", "scipy")
 
 
 def fit(
@@ -50,6 +53,15 @@ def fit(
     known, rough = read_laws(laws), read_laws(rough_laws)
     if both := sorted(known.keys() & rough.keys()):
         raise InputError(f"{both[0]!r} has both a law and a rough law")
+    settings = {
+        "seed": seed,
+        "discovery": discovery if given is None else "a given graph",
+        "regressor": regressor,
+        "required": sorted(knowledge.required),
+        "forbidden": sorted(knowledge.forbidden),
+        "tiers": list(map(list, knowledge.tiers)),
+        "rough_laws": {name: str(law) for name, law in rough.items()},
+    }
     data = screen(table, names_in(keep, knowledge, known | rough, table, given))
     knowledge = with_laws(knowledge, known | rough, data)
     fitter = Fitter(data, regressor, seed, threads)
@@ -76,6 +88,8 @@ def fit(
         undetermined=structure.undetermined,
         laws=known,
         set_aside=data.set_aside,
+        made_with={key: str(value) for key, value in settings.items() if value not in ([], {})}
+        | {package: version(package) for package in _PACKAGES},
     )
     return tie(model, structure.confounded, {name: data.values[name].to_numpy() for name in data.types})
 

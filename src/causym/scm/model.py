@@ -41,7 +41,8 @@ class SCM:
 
     A fitted model also has `types`, by which values are rounded and bounded; `spreads`, which multiply
     the noise; the `undetermined` arrows, whose direction the data left open; the columns whose equations
-    are the user's `laws`; and the reason why each column was `set_aside`.
+    are the user's `laws`; the reason why each column was `set_aside`; and the settings and package versions
+    that it was `made_with`, as text.
     """
 
     def __init__(
@@ -56,6 +57,7 @@ class SCM:
         undetermined: Iterable[Pair] = (),
         laws: Iterable[str] = (),
         set_aside: Mapping[str, str] | None = None,
+        made_with: Mapping[str, str] | None = None,
     ) -> None:
         self.columns = tuple(columns)
         self.equations = {column: equations[column] for column in self.columns if column in equations}
@@ -65,6 +67,7 @@ class SCM:
         self.spreads = dict(spreads or {})
         self.laws = tuple(laws)
         self.set_aside = dict(set_aside or {})
+        self.made_with = dict(made_with or {})
         self.variables = Variables(self.types.values())
         self._parents = {column: self.variables.columns(self._uses(column)) for column in self.equations}
         arrows = [(parent, child) for child, parents in self._parents.items() for parent in parents]
@@ -79,7 +82,8 @@ class SCM:
     def replace(self, **parts: Any) -> "SCM":
         """A model with some of the constructor's arguments changed."""
         names = ("equations", "noise", "copula", "types", "spreads", "undetermined", "laws", "set_aside")
-        return SCM(self.columns, **{name: getattr(self, name) for name in names} | parts)
+        kept = {name: getattr(self, name) for name in (*names, "made_with")}
+        return SCM(self.columns, **kept | parts)
 
     def sample(self, n: int, seed: int = 0, do: Do | None = None) -> "pd.DataFrame":
         """`n` new rows. `do` maps a column to a value, a value per row, or a function of its old values.

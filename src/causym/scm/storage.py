@@ -30,6 +30,7 @@ _MODEL_FIELDS = (
     "format",
     "version",
     "privacy",
+    "made_with",
     "correlations",
     "undetermined",
     "laws",
@@ -48,6 +49,7 @@ def save(model: SCM, path: str | Path) -> None:
         "format": FORMAT,
         "version": VERSION,
         "privacy": PRIVACY,
+        "made_with": model.made_with,
         "correlations": [[*pair, value] for pair, value in model.copula.correlations.items()],
         "undetermined": sorted(model.undetermined),
         "laws": model.laws,
@@ -164,6 +166,10 @@ def _model(document: Any) -> SCM:
     def listed(key: str) -> list[Any]:
         return _of(list, document.get(key, []), key)
 
+    def texts(key: str) -> dict[str, str]:
+        entries = _of(dict, document.get(key, {}), key)
+        return {name: _of(str, text, f"each entry of {key}") for name, text in entries.items()}
+
     correlations = {}
     for tie in listed("correlations"):
         first, second, value = _sized(tie, 3, "a correlation")
@@ -171,7 +177,6 @@ def _model(document: Any) -> SCM:
         correlations[pair] = _number(value, "a correlation")
     arrows = (_sized(pair, 2, "an undetermined arrow") for pair in listed("undetermined"))
     types = {column.name: column for column in columns}
-    set_aside = _of(dict, document.get("set_aside", {}), "set_aside")
     return SCM(
         [column.name for column in columns],
         equations,
@@ -181,7 +186,8 @@ def _model(document: Any) -> SCM:
         spreads=spreads,
         undetermined=[(_name(parent, types), _name(child, types)) for parent, child in arrows],
         laws=[_name(name, equations) for name in listed("laws")],
-        set_aside={name: _of(str, reason, "a reason") for name, reason in set_aside.items()},
+        set_aside=texts("set_aside"),
+        made_with=texts("made_with"),
     )
 
 
