@@ -2,19 +2,17 @@
 
 python benchmarks/equation_discovery.py [FAMILY ...] [--first-seed 1000] [--draws 10] [--methods equations pc]
 
-The families are listed by --help. `wide`, `light_tunnel` and `sachs` run only when named, and the last two
-need --shared FOLDER.
+The families are listed by --help. `wide`, `light_tunnel` and `sachs` run only when named.
 """
 
 import argparse
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from inputs import SHARED, dataset_settings
+from inputs import dataset_settings, real_system
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 from timing import timed
@@ -100,14 +98,6 @@ def mixed(rng: np.random.Generator, inputs: np.ndarray) -> np.ndarray:
     return kinds[rng.integers(len(kinds))]
 
 
-def real(folder: Path, name: str) -> Draw:
-    table = pd.read_csv(folder / "data" / name / ("data.csv" if name == "sachs" else "reference.csv"))
-    if name == "sachs":
-        table = table[table.pop("condition") == "cd3cd28"]
-    edges = pd.read_csv(folder / "data" / name / "edges.csv")
-    return table, Graph(table.columns, edges.itertuples(index=False))
-
-
 CSUITE = ["linexp", "nonlingauss", "nonlin_simpson", "symprod_simpson", "large_backdoor", "weak_arrows"]
 FAMILIES: dict[str, Callable[[int], Draw]] = {
     "random10": random_draw,
@@ -141,14 +131,13 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", default=["equations", "miic", "pc", "direct_lingam"])
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--draws", type=int, default=10)
-    parser.add_argument("--shared", type=Path, default=SHARED)
     arguments = parser.parse_args()
     families = {**FAMILIES, "wide": partial(random_draw, columns=100, rows=10_000)}
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.draws)
     for method in arguments.methods:
         causym.discover(FAMILIES["symprod"](0)[0], method)
     for name in arguments.families:
-        draws = list(map(families[name], seeds)) if name in families else [real(arguments.shared, name)]
+        draws = list(map(families[name], seeds)) if name in families else [real_system(name)]
         for method in arguments.methods:
             with threadpool_limits(1):
                 means = pd.DataFrame([measure(method, *draw) for draw in draws]).mean()

@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from inputs import SHARED
-from timing import peak_megabytes, timed
+from timing import timed
 
 from causym.discovery.miic import miic, warm_up
+from causym.encrypted.usage import peak_megabytes
 from causym.graph import Graph
 
 WIDE = 20

@@ -2,7 +2,7 @@
 
     python benchmarks/scm.py [effects] [symprod] [tunnel] [intervals] [sampling] [wide] [--seed N]
 
-Run it with OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1. `tunnel` reads $CAUSYM_DATA/light_tunnel.
+Run it with OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1.
 """
 
 import argparse
@@ -10,12 +10,13 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from inputs import DATA, SYMPROD
-from timing import peak_megabytes, timed
+from inputs import SYMPROD, real_system
+from timing import timed
 
 import causym
-from causym.data.reading import read_edges
+from causym.data.catalogue import CATALOGUE
 from causym.discovery.equations import warm_up
+from causym.encrypted.usage import peak_megabytes
 from causym.scm.random_models import random_model
 from causym.scm.written import written_model
 from causym.scores.effects import counterfactual_error, effect_error, intervention_error
@@ -53,12 +54,8 @@ def symprod(first: int) -> None:
 
 
 def tunnel(seed: int) -> None:
-    if not (folder := DATA / "light_tunnel").is_dir():
-        print("light tunnel: skipped; set CAUSYM_DATA")
-        return
-    table = pd.read_csv(folder / "reference.csv")
-    graph = read_edges(folder / "edges.csv", table.columns)
-    groups = pd.read_csv(folder / "interventions.csv").groupby("experiment")
+    table, graph = real_system("light_tunnel")
+    groups = CATALOGUE["light_tunnel"].experiments.load().groupby("experiment")
     experiments = [(name.split("_")[0], rows) for name, rows in groups]
     for regressor in ("symbolic", "linear"):
         error = intervention_error(causym.fit(table, graph, regressor=regressor), graph, experiments, seed)

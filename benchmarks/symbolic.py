@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import sympy
-from inputs import SHARED
+from inputs import ROOT
 from scipy.optimize import least_squares
 from threadpoolctl import threadpool_limits
 from timing import timed
@@ -155,14 +155,14 @@ def recorded(path, names, rows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("problems", nargs="?", type=Path, default=SHARED / "reference/sr/problems.json")
+    parser.add_argument("problems", nargs="?", type=Path, default=ROOT / "benchmarks/symbolic_unseen.json")
     parser.add_argument("--rows", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", nargs="+", metavar="NAME")
     parser.add_argument("--alone", action="store_true", help="do not run Operon")
     options = parser.parse_args()
     if not options.problems.is_file():
-        parser.error(f"{options.problems} does not exist: name a file of problems, or set CAUSYM_SHARED")
+        parser.error(f"{options.problems} does not exist")
     problems = json.loads(options.problems.read_text())["problems"]
     problems = [problem for problem in problems if not options.only or problem["name"] in options.only]
     if not problems:

@@ -10,27 +10,20 @@ import argparse
 
 import numpy as np
 import pandas as pd
-from inputs import DATA
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
 from threadpoolctl import threadpool_limits
 from timing import timed
 
+from causym.data.catalogue import CATALOGUE
 from causym.regression.symbolic import SymbolicRegressor, warm_up
 
-TABLES = {
-    "pv_faults": ("train.csv", ";", ["class"]),
-    "auto_mpg": ("data.csv", ",", []),
-    "light_tunnel": ("reference.csv", ",", []),
-    "sachs": ("data.csv", ",", ["condition"]),
-}
+TABLES = ("pv_faults", "light_tunnel", "sachs")
 MODELS = {"causym": SymbolicRegressor, "linear": LinearRegression, "boosting": HistGradientBoostingRegressor}
 
 
 def compare(name, rows, columns, seed):
-    file, separator, labels = TABLES[name]
-    table = pd.read_csv(DATA / name / file, sep=separator).drop(columns=labels).dropna().drop_duplicates()
-    table = table.sample(frac=1, random_state=seed)
+    table = CATALOGUE[name].load().dropna().drop_duplicates().sample(frac=1, random_state=seed)
     rows = min(rows, len(table) * 3 // 4)
     train, test = table[:rows], table[rows:]
     for target in table.columns[np.unique(np.linspace(0, table.shape[1] - 1, columns).round().astype(int))]:
@@ -50,8 +43,6 @@ def main():
     parser.add_argument("--columns", type=int, default=6, help="targets per table, evenly spaced")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    if missing := [name for name, (file, *_) in TABLES.items() if not (DATA / name / file).is_file()]:
-        parser.error(f"{DATA} lacks {', '.join(missing)}: set CAUSYM_DATA")
     warm_up()
     with threadpool_limits(1):
         results = pd.DataFrame([row for name in TABLES for row in compare(name, **vars(options))])

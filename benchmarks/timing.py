@@ -10,9 +10,11 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from causym.core.threads import THREAD_VARIABLES
+
 T = TypeVar("T")
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+_ONE_THREAD = dict.fromkeys(THREAD_VARIABLES, "1")
 
 
 def cpu_seconds() -> float:
@@ -30,11 +32,6 @@ def timed(function: Callable[..., T], /, *arguments: Any, **options: Any) -> tup
 def median_timed(function: Callable[..., T], /, *arguments: Any, **options: Any) -> tuple[T, float]:
     """The same for a call too short to time once: the median of five."""
     return sorted((timed(function, *arguments, **options) for _ in range(5)), key=lambda run: run[1])[2]
-
-
-def peak_megabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 def run_program(command: Sequence[object], folder: Path | None = None) -> str:

@@ -143,3 +143,43 @@ def test_the_code_version_follows_imports_and_nothing_else(tmp_path, monkeypatch
     assert not changes("pack.first", "pack/other.py")
     assert changes("mine.py", "helper.py")
     assert not changes("mine.py", "pack/first.py")
+
+
+@pytest.mark.parametrize(
+    ("role", "name", "option", "value"),
+    [
+        ("regressor", "symbolic", "operators", ["+", "*", "sin"]),
+        ("regressor", "dasr", "bases", ["X0 + 1", "2*X0"]),
+        ("discovery", "equations", "required", [["X0", "X1"], ["X1", "X2"]]),
+        ("model", "scm", "tiers", [["X0"], ["X1", "X2"]]),
+    ],
+    ids=str,
+)
+def test_an_option_that_takes_a_list_makes_a_grid_only_when_nested(plan_of, role, name, option, value):
+    def options(given):
+        plan = plan_of(json.dumps({"methods": {"own": {role: name, f"{role}_options": {option: given}}}}))
+        return [
+            each.steps[role].options[option] for key, each in plan.methods.items() if key.startswith("own")
+        ]
+
+    assert options(value) == [value]
+    assert options([value, value[:1]]) == [value, value[:1]]
+
+
+@pytest.mark.parametrize(
+    ("method", "module"),
+    [
+        ("{regressor: dasr_he}", "causym.encrypted.server"),
+        ("{regressor: dasr_he}", "causym.encrypted.estimator"),
+        ("{model: scm, model_options: {discovery: miic}}", "causym.discovery.miic.skeleton"),
+    ],
+)
+def test_the_code_version_covers_what_is_loaded_by_name(plan_of, method, module):
+    sources, code = plan_of(f"methods: {{own: {method}}}").methods["own"].sources, CodeVersions()
+    assert code.of(sources) != code.of(sources, unused=[module])
+
+
+@pytest.mark.parametrize("name", ["equations", "data"])
+def test_a_figure_may_not_take_the_id_of_a_table_or_rule(plan_of, name):
+    with pytest.raises(InputError, match="has this id"):
+        plan_of(f"experiments: {{symprod: {{figures: {{{name}: {{kind: graphs}}}}}}}}")

@@ -72,7 +72,7 @@ def test_regret_check_values(rows, levels, expected):
 
 @given(seeds, st.lists(st.sampled_from([2, 3, 7, 60]), min_size=3, max_size=7))
 def test_discrete_conditional_information(seed, levels):
-    table = related_table(seed, 300, levels)
+    table = related_table(seed, 400, levels)
     x, y, *u = (table[name].tolist() for name in table)
     information = entropy_sum(x, y, *u) + entropy_sum(*u) - entropy_sum(x, *u) - entropy_sum(y, *u)
     complexity = sum(
@@ -84,10 +84,10 @@ def test_discrete_conditional_information(seed, levels):
 
 
 def test_discrete_pair_with_more_levels_than_a_byte_holds():
-    x = np.arange(900) % 300
+    x = np.arange(3000) % 300
     y = x % 3
-    information = 900 * math.log(3)
-    regret = regret_sum(3, x) + regret_sum(300, y) - math.log(normaliser(900, 3) * normaliser(900, 300))
+    information = 3000 * math.log(3)
+    regret = regret_sum(3, x) + regret_sum(300, y) - math.log(normaliser(3000, 3) * normaliser(3000, 300))
     found = Estimator(read_columns(pd.DataFrame({"x": x, "y": y}), discrete=["x"])).estimate(0, 1)
     assert found == pytest.approx((information, information - regret / 2), abs=1e-7)
 

@@ -93,6 +93,7 @@ def test_odd_names_reach_the_figures_and_the_report(project, odd_names):
                 "noise_sd": 0.5,
                 "columns": {"E": {"distribution": "normal"}, **chain},
             },
+            "blind": {"file": "rows.csv"},
             "mixed": {"file": "mixed.csv", "edges": [["größe", "<b>"], ["<b>", "$x_1$"]]},
         },
         "tasks": {"own": task | {"equations": {"<b>$": "`$x_1$`"}, "held_out": {"folds": 2}}},
@@ -100,12 +101,15 @@ def test_odd_names_reach_the_figures_and_the_report(project, odd_names):
         "experiments": {
             "written": grid | {"datasets": ["written"], "methods": ["lines"]},
             "mixed": grid | {"datasets": ["mixed"], "methods": ["whole", "miic"]},
+            "blind": grid
+            | {"datasets": ["blind"], "methods": ["miic"], "figures": {"times": {"kind": "overview"}}},
             "own": {"tasks": ["own"], "protocols": ["paper"], "methods": ["dasr"]},
         },
     }
     project.write("odd.json", json.dumps(config))
     project.snakemake("--configfile", "odd.json")
     assert (project.folder / "results/odd/figures/mixed_mixed_graphs.png").exists()
+    assert "cpu_seconds" in project.table("odd", "times")
     found = project.table("odd", "equations").query("method == 'lines'")
     assert set(found["node"]) == set(odd_names[1:])
     page = (project.folder / "results/odd/report.html").read_text("utf-8")

@@ -197,7 +197,7 @@ def test_it_is_a_repeatable_scikit_learn_estimator():
         ({}, {"SCR": np.nan}, "'SCR' lacks 400"),
         ({}, {"SCR": "high"}, "needs numeric columns"),
         ({"strata": "SCR <= 1"}, {"SCR": np.nan}, "no stratum covers 400"),
-        ({"bases": ()}, {f"x{i}": 1.0 for i in range(20)}, "lower edits"),
+        ({"bases": ()}, {f"x{i}": np.sin(i * np.arange(400)) for i in range(20)}, "lower edits"),
         ({"bases": "2/age", "edits": 0}, {"age": 0}, "none of the 1 candidates"),
     ],
 )

@@ -129,4 +129,4 @@ def test_a_config_mistake_stops_the_run_before_any_job(project):
     output = project.snakemake("--configfile", "typo.yaml", succeeds=False)
     assert "did you mean 'miic_sr'" in output
     assert "Traceback" not in output
-    assert not (project.folder / "results").exists()
+    assert not (project.folder / "results/paper").exists()

@@ -1,7 +1,6 @@
+from causym.bench.plan import TABLES
 from causym.report.captions import caption, rst_text
 from causym.report.inputs import PLOT_KINDS, figure_version, page_version, tables_version
-
-TABLES = ["claims", "clinical", "runs", "scores", "summary", "equations", "edges", "versions"]
 
 
 def figure_files(figure):

@@ -13,13 +13,10 @@ from typing import IO, Any
 from causym.bench import processes
 from causym.bench.records import Job, Row, new_row, read_record, write_record
 from causym.core.errors import how_it_ended
+from causym.core.threads import THREAD_VARIABLES
 
 # Imports and compilation are not the method's work. They get its time limit, or this if it is longer.
 SET_UP_LIMIT = 600
-_THREAD_VARIABLES = (
-    *(f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")),
-    "VECLIB_MAXIMUM_THREADS",
-)
 
 
 def run_cell(job: Job, data: Path, folder: Path, log: Path, threads: int = 1) -> None:
@@ -49,7 +46,7 @@ def _supervise(task: dict[str, Any], log: IO[str]) -> Iterator[Row]:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            env=os.environ | dict.fromkeys(_THREAD_VARIABLES, str(task["threads"])) | {"PYTHONHASHSEED": "0"},
+            env=os.environ | dict.fromkeys(THREAD_VARIABLES, str(task["threads"])) | {"PYTHONHASHSEED": "0"},
         )
     try:
         ours.send(task)

@@ -74,9 +74,7 @@ class Jobs:
             if chosen.makes_table:
                 simulated, cap = self.plan.datasets[dataset].is_simulated, self.plan.sinkhorn_rows
                 job["sinkhorn_rows"] = min(int(size), cap) if simulated else cap
-        sources = [source for entry in chosen.entries.values() for source in entry.sources]
-        if chosen.uses("scm"):  # it finds its own steps through the registry
-            sources += ["causym.discovery.equations", "causym.regression.symbolic"]
+        sources = chosen.sources
         unused = ["causym.scores.sinkhorn"] * (not chosen.makes_table)
         unused += ["causym.bench.causal_scores"] * (not job.get("causal_scores"))
         sources += ["causym.bench.cell", "causym.bench.worker", job["runs"].partition(":")[0]]

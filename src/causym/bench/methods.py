@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from causym.core import registry
 from causym.core.errors import InputError, unknown_name
-from causym.core.options import check_options, takes_list, word_choices
+from causym.core.options import check_options, list_depth, word_choices
 from causym.core.seeds import derive_seed
 
 MAX_GRID = 1000
@@ -67,6 +67,17 @@ class Method:
             return f"{engine} with {options}" if options else engine
 
         return " + ".join(described(role, step) for role, step in self.steps.items())
+
+    @property
+    def sources(self) -> list[str]:
+        """The modules and files that it runs, with those that no import statement leads to."""
+        entries = list(self.entries.values())
+        if self.uses("scm"):
+            options = self.steps["model"].options
+            entries.append(registry.find("discovery", options.get("discovery", "equations")))
+            entries.append(registry.find("regressor", options.get("regressor", "symbolic")))
+        parties = ["causym.encrypted.party"] * self.uses("dasr_he")
+        return [*(source for entry in entries for source in entry.sources), *parties]
 
     @property
     def environments(self) -> list[Path]:
@@ -174,9 +185,10 @@ def _option_grid(
         method = None
 
     def is_axis(key: str, value: Any) -> bool:
-        if not isinstance(value, list) or not value:
-            return False
-        return isinstance(value[0], list) or not (method and takes_list(method, key))
+        depth = 0
+        while isinstance(value, list) and value:
+            depth, value = depth + 1, value[0]
+        return depth > (list_depth(method, key) if method else 0)
 
     axes = {key: value for key, value in options.items() if is_axis(key, value)}
     for values in product(*axes.values()):

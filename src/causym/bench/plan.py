@@ -20,6 +20,9 @@ from causym.bench.sources import Dataset, read_dataset
 from causym.core.environments import Environment
 from causym.core.errors import InputError, unknown_name
 
+TABLES = ("claims", "clinical", "runs", "scores", "summary", "equations", "edges", "versions")
+_RULES = ("all", "all_ok", "cell", "cells", "data", "page", "tables")
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -176,6 +179,8 @@ def _add_figure(
     plan: Plan, experiment: str, name: str, wanted: Mapping[str, Any], variants: Mapping[str, list[Method]]
 ) -> None:
     """Nothing is added for a data set or for methods that the experiment does not run."""
+    if name in (*TABLES, *_RULES):
+        raise InputError("a rule or a table of the workflow has this id; choose another")
     if name in plan.figures:
         raise InputError("another experiment has a figure with this id")
     kept, left_out = (

@@ -31,7 +31,6 @@ def seed_for(job: Job, iteration: int, purpose: str) -> int:
 
 
 def table_path(folder: Path, role: str, iteration: int) -> Path:
-    """`role` is train, test or synthetic."""
     return folder / f"{role}_{iteration}.csv"
 
 

@@ -3,8 +3,8 @@
 import copy
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import yaml
 from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.exceptions import best_match
 
-from causym.core.errors import InputError, unknown_name
+from causym.core.errors import InputError, errors_at, unknown_name
 
 MAX_DEPTH = 20
 MAX_VALUES = 200_000
@@ -20,13 +20,9 @@ MAX_VALUES = 200_000
 _SCIENTIFIC = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+")
 
 
-@contextmanager
-def located(*path: object) -> Iterator[None]:
+def located(*path: object) -> AbstractContextManager[None]:
     """Prefix an InputError with the place in the config that caused it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{'.'.join(map(str, path)) or 'top level'}: {error}") from None
+    return errors_at(".".join(map(str, path)) or "top level")
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import pandas as pd
 from causym.bench.methods import TRUE_GRAPH, TRUE_SAMPLE
 from causym.bench.records import Job, Row, seed_for, table_path
 from causym.core.engines import Engine
-from causym.core.errors import InputError
+from causym.core.errors import InputError, errors_at
 from causym.data.tables import indicator_tables, named_table, numeric_table, read_table, write_table
 from causym.discovery.api import discover_with
 from causym.formula import Formula
@@ -152,12 +152,10 @@ class Trial:
             ]
         engine = self.engines["synthesiser"]
         made = engine.run("synthesise", self.train.copy(), rows, seed=seed)
-        try:
+        with errors_at(f"cannot use the table that {engine.name} returned"):
             table = named_table(made)
             if odd := set(table.columns) ^ set(self.train.columns):
                 raise InputError(f"its columns differ from the training table's in {sorted(odd)}")
             if len(table) != rows:  # the distance depends on the size of the sample
                 raise InputError(f"it has {len(table)} rows, not {rows}")
-        except InputError as error:
-            raise InputError(f"cannot use the table that {engine.name} returned: {error}") from None
         return table[self.train.columns]

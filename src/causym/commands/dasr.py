@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
+from causym.commands import messages
 from causym.commands import options as shared
 from causym.core.errors import InputError
 
@@ -48,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0)
 
 
-@shared.plain_messages()
+@messages.plain_messages()
 def run(options: argparse.Namespace) -> None:
     from causym.core.options import check_count
     from causym.regression.dasr import DASRRegressor
@@ -91,7 +92,7 @@ def _quantities(table: pd.DataFrame, named: list[str]) -> pd.DataFrame:
 
     for name, column in table.drop(columns=named).items():
         if reason := why_not_modelled(name, column) if is_numeric(column) else "it is not a number":
-            shared.say(f"warning: {name!r} is set aside: {reason.partition(';')[0]}")
+            messages.say(f"warning: {name!r} is set aside: {reason.partition(';')[0]}")
             table = table.drop(columns=name)
     return table
 
@@ -138,19 +139,18 @@ def _rounded(
 ) -> Formula | Piecewise:
     """The equation with short numbers. It gets more digits if fewer would make it noticeably worse."""
     from causym.formula.piecewise import Piece, Piecewise
-    from causym.formula.tree import number
-
-    def shorten(formula: Formula) -> Formula:
-        return formula.rewrite(lambda node: number(float(f"{node.value:.{digits}g}")) if node.value else node)
+    from causym.formula.tree import with_digits
 
     def error(of: Formula | Piecewise) -> float:
         return float(((of.evaluate(table) - table[target].to_numpy(float)) ** 2).mean())
 
     short: Formula | Piecewise
     if isinstance(equation, Piecewise):
-        short = Piecewise(tuple(Piece(where, shorten(formula)) for where, formula in equation.pieces))
+        short = Piecewise(
+            tuple(Piece(where, with_digits(formula, digits)) for where, formula in equation.pieces)
+        )
     else:
-        short = shorten(equation)
+        short = with_digits(equation, digits)
     if digits >= 17 or error(short) <= 1.01 * error(equation) + 1e-8 * table[target].astype(float).var():
         return short
     return _rounded(equation, table, target, digits + 1)

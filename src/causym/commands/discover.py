@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from causym.commands import messages, outputs
 from causym.commands import options as shared
 
 
@@ -19,13 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_search(parser)
 
 
-@shared.plain_messages()
+@messages.plain_messages()
 def run(options: argparse.Namespace) -> None:
     from causym.graph.knowledge import Knowledge
     from causym.scm.edge_list import discover_edges
 
-    shared.check_outputs([options.output], [options.table])
-    shared.check_table_name(options.output)
+    outputs.check_outputs([options.output], [options.table])
+    outputs.check_table_name(options.output)
     table, settings = shared.read_search(options, shared.read_table(options))
     keep = settings.pop("keep")
     edges = discover_edges(
@@ -36,6 +37,6 @@ def run(options: argparse.Namespace) -> None:
         resamples=options.resamples,
         seed=options.seed,
         threads=options.threads,
-        progress=shared.progress(options),
+        progress=messages.progress(options),
     )
-    shared.write_table(edges, options.output)
+    outputs.write_table(edges, options.output)

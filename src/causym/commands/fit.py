@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from causym.commands import messages, outputs
 from causym.commands import options as shared
 
 
@@ -22,14 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_search(parser)
 
 
-@shared.plain_messages()
+@messages.plain_messages()
 def run(options: argparse.Namespace) -> None:
     from causym.data.reading import read_edges
     from causym.scm.fitting import fit
     from causym.scm.storage import PRIVACY
     from causym.scm.structure import on_nodes
 
-    shared.check_outputs([options.output, options.report], [options.table, options.graph])
+    outputs.check_outputs([options.output, options.report], [options.table, options.graph])
     whole = shared.read_table(options)
     table, settings = shared.read_search(options, whole)
     graph = None
@@ -43,15 +44,15 @@ def run(options: argparse.Namespace) -> None:
         "rough_laws": shared.assignments("--rough-law", options.rough_law, table.columns),
         "threads": options.threads,
     }
-    progress = shared.progress(options)
+    progress = messages.progress(options)
     model = fit(table, graph, options.seed, discovery=options.method, progress=progress, **settings)
     if options.output:
         model.save(options.output)
-        shared.say(f"wrote {options.output}. {PRIVACY}")
+        messages.say(f"wrote {options.output}. {PRIVACY}")
     print(model, flush=True)
     if model.undetermined:
         arrows = ", ".join(map(" -> ".join, sorted(model.undetermined)))
-        shared.say(f"warning: the direction of these arrows is undetermined: {arrows}")
+        messages.say(f"warning: the direction of these arrows is undetermined: {arrows}")
     if options.report:
         from causym.report.model import write_report
 

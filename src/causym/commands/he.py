@@ -9,8 +9,9 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from causym.commands import messages, outputs
 from causym.commands import options as shared
-from causym.core.errors import InputError
+from causym.core.errors import InputError, errors_at
 from causym.core.files import write_json
 from causym.encrypted.limits import LOOPBACK, MAX_QUERIES, TIMEOUT_SECONDS
 
@@ -95,7 +96,7 @@ def _add_plan(role: argparse.ArgumentParser) -> None:
     role.add_argument("-o", "--output", type=Path, help="write the equation and its costs as JSON")
 
 
-@shared.plain_messages()
+@messages.plain_messages()
 def run(options: argparse.Namespace) -> None:
     from causym.encrypted.study import read_study
 
@@ -148,7 +149,7 @@ def _search(options: argparse.Namespace, study: Study) -> None:
     from causym.encrypted.keys import read_secret_key
     from causym.encrypted.transport import connect
 
-    shared.check_outputs([options.output], [options.study, options.secret_key, options.tls_key])
+    outputs.check_outputs([options.output], [options.study, options.secret_key, options.tls_key])
     with connect(options.server, _tls(options), options.timeout) as exchange:
         result = search(study, read_secret_key(options.secret_key), _plan(options), exchange)
     _present(result, options.output)
@@ -157,7 +158,7 @@ def _search(options: argparse.Namespace, study: Study) -> None:
 def _local(options: argparse.Namespace, study: Study) -> None:
     from causym.encrypted.local import run_locally
 
-    shared.check_outputs([options.output], [options.study, *options.tables])
+    outputs.check_outputs([options.output], [options.study, *options.tables])
     owners = [_read_groups(options, path, study) for path in options.tables]
     _present(run_locally(owners, study, _plan(options), options.max_queries), options.output)
 
@@ -167,11 +168,9 @@ def _read_groups(options: argparse.Namespace, path: Path, study: Study) -> Group
     from causym.encrypted.owner import split_rows
 
     table = shared.read_table(options, path)
-    try:
+    with errors_at(path):
         spellings = {match_column(name, table.columns): name for name in study.columns}
         return split_rows(table.rename(columns=spellings), study)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _plan(options: argparse.Namespace) -> Plan:

@@ -1,24 +1,16 @@
-"""Options and manners that the commands on a user's table share."""
+"""Options that the commands on a user's table share."""
 
 import argparse
-import gzip
-import io
-import logging
-import os
-import sys
-import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from causym.core.errors import CausymError, InputError
+from causym.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
-_TEXT_TABLES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz")
 _READING: dict[str, dict[str, Any]] = {
     "sheet": {"help": "the sheet of an Excel file"},
     "encoding": {"default": "utf-8", "help": "of a text file (default: utf-8)"},
@@ -100,88 +92,3 @@ def assignments(flag: str, texts: Iterable[str], columns: Iterable[str]) -> dict
             raise InputError(f"{flag} is given twice for {column!r}")
         found[column] = value.strip()
     return found
-
-
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    """Refuse, before any work, an output that is a folder, an input or another output."""
-    taken = [path for path in inputs if path]
-    for path in filter(None, outputs):
-        if path.is_dir():
-            raise InputError(f"{path} is a folder; give the name of a file")
-        # A write replaces the file, which would destroy a pipe or a device.
-        if str(path) == "-" or (path.exists() and not path.is_file()):
-            raise InputError(f"{path} is not an ordinary file; give the name of one")
-        if not (parent := next(each for each in path.absolute().parents if each.exists())).is_dir():
-            raise InputError(f"cannot write {path}: {parent} is not a folder")
-        if not os.access(parent, os.W_OK):
-            raise InputError(f"cannot write {path}: {parent} is read-only")
-        for other in taken:
-            if path.resolve() == other.resolve() or (
-                path.exists() and other.exists() and path.samefile(other)
-            ):
-                raise InputError(f"writing {path} would overwrite {other}; choose another name")
-        taken.append(path)
-
-
-def check_table_name(path: Path | None) -> None:
-    """Refuse, before any work, a name that asks for a format which cannot be written."""
-    if path and path.suffix and not path.name.lower().endswith((*_TEXT_TABLES, ".parquet")):
-        raise InputError(f"cannot write {path}: name a .csv, .tsv, .csv.gz, .tsv.gz or .parquet file")
-
-
-def write_table(table: "pd.DataFrame", path: Path | None) -> None:
-    """In the format that the name asks for, or as CSV to standard output."""
-    from causym.core.files import atomic_path
-
-    if path is None:
-        table.to_csv(sys.stdout, index=False)
-        return
-    check_table_name(path)
-    name = path.name.lower()
-    with atomic_path(path) as scratch, scratch.open("wb") as file:
-        if name.endswith(".parquet"):
-            table.to_parquet(file, index=False)
-        else:
-            separator = "\t" if name.endswith((".tsv", ".tsv.gz")) else ","
-            # With no name or time in the gzip header, a seed fixes every byte.
-            packed = gzip.GzipFile("", "wb", 6, file, mtime=0) if name.endswith(".gz") else file
-            with packed:
-                table.to_csv(packed, index=False, sep=separator)
-
-
-def say(message: object) -> None:
-    print(f"causym: {message}", file=sys.stderr, flush=True)
-
-
-def progress(options: argparse.Namespace) -> Callable[[str], None]:
-    return (lambda _: None) if options.quiet else say
-
-
-@contextmanager
-def plain_messages() -> Iterator[None]:
-    """Warnings, and failures to read or write, as single lines. No line is logged twice."""
-    logged: set[str] = set()
-
-    def is_new(record: logging.LogRecord) -> bool:
-        new = record.getMessage() not in logged
-        logged.add(record.getMessage())
-        return new
-
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # as in files, whatever the locale can spell
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("causym: warning: %(message)s"))
-    handler.addFilter(is_new)
-    logging.getLogger("causym").addHandler(handler)
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
-            yield
-    except BrokenPipeError:  # the reader, such as head, has seen enough
-        sys.stdout = None
-    except OSError as error:
-        raise CausymError(str(error)) from None
-    except MemoryError:
-        raise CausymError("there is not enough memory for so many rows") from None
-    finally:
-        logging.getLogger("causym").removeHandler(handler)

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from causym.commands import messages, outputs
 from causym.commands import options as shared
 from causym.core.errors import InputError
 
@@ -22,18 +23,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, help=".csv, .tsv or .parquet (default: standard output)")
 
 
-@shared.plain_messages()
+@messages.plain_messages()
 def run(options: argparse.Namespace) -> None:
     from causym.scm.storage import load
 
-    shared.check_outputs([options.output], [options.model])
-    shared.check_table_name(options.output)
+    outputs.check_outputs([options.output], [options.model])
+    outputs.check_table_name(options.output)
     model = load(options.model)
     texts = shared.assignments("--do", options.do, [*model.columns, *model.set_aside])
     do = {
         name: _value(model.types[name], text) if name in model.types else text for name, text in texts.items()
     }
-    shared.write_table(model.sample(options.rows, options.seed, do), options.output)
+    outputs.write_table(model.sample(options.rows, options.seed, do), options.output)
 
 
 def _value(column: "Column", text: str) -> str | float:

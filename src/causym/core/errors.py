@@ -1,7 +1,8 @@
 """The errors that causym raises on purpose."""
 
 import signal
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -23,6 +24,15 @@ class UnavailableError(CausymError):
 
 class ConvergenceError(CausymError):
     """An iteration stopped before reaching its tolerance."""
+
+
+@contextmanager
+def errors_at(place: object) -> Iterator[None]:
+    """Start the message of any InputError with `place`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> InputError:

@@ -3,8 +3,8 @@
 import inspect
 import math
 import typing
-from collections.abc import Callable, Mapping
-from numbers import Integral
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral, Real
 from typing import Any, Literal
 
 from causym.core.errors import InputError, unknown_name
@@ -30,6 +30,28 @@ def check_count(option: str, value: int, lowest: int, highest: float = math.inf)
         raise InputError(f"{option} must be a whole number {limits}, not {value!r}")
 
 
+def check_number(
+    option: str, value: object, lowest: float, highest: float = math.inf, *, above: bool = False
+) -> float:
+    """The value, if it is finite and within the limits. With `above`, it may not equal the lower one."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number) and lowest <= number <= highest and not (above and number == lowest):
+            return number
+    limits = f"{'above' if above else 'of at least'} {lowest:g}"
+    limits += f" and at most {highest:g}" * (highest < math.inf)
+    raise InputError(f"{option} must be a finite number {limits}, not {value!r}")
+
+
+def text_list(option: str, value: Any) -> tuple[str, ...]:
+    """An option that is one text, several, or None."""
+    several = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+    texts = tuple(value) if several else (value,) * (value is not None)
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"{option} must be text or a list of texts, not {value!r}")
+    return texts
+
+
 def word_choices(method: Callable[..., Any], option: str) -> tuple[str, ...]:
     """The words that an option is annotated to take, if it is limited to some."""
     parameter = inspect.signature(method).parameters.get(option)
@@ -38,6 +60,14 @@ def word_choices(method: Callable[..., Any], option: str) -> tuple[str, ...]:
     return tuple(choice for choice in typing.get_args(parameter.annotation) if isinstance(choice, str))
 
 
-def takes_list(method: Callable[..., Any], option: str) -> bool:
+def list_depth(method: Callable[..., Any], option: str) -> int:
+    """How deeply one value of an option is nested: 1 for a list of words, and 2 for a list of pairs."""
     parameter = inspect.signature(method).parameters.get(option)
-    return parameter is not None and isinstance(parameter.default, tuple | list)
+    return 0 if parameter is None else _depth(parameter.annotation)
+
+
+def _depth(annotation: Any) -> int:
+    kind, inner = typing.get_origin(annotation), typing.get_args(annotation)
+    if not inspect.isclass(kind) or issubclass(kind, Mapping):
+        return max(map(_depth, inner), default=0) if kind is typing.Union else 0
+    return issubclass(kind, Iterable) + max(map(_depth, inner), default=0)

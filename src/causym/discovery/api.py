@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from causym.core.engines import Engine
-from causym.core.errors import InputError, unknown_name
+from causym.core.errors import InputError, errors_at, unknown_name
 from causym.data.measurements import numbers_the_rows
 from causym.data.tables import named_table
 from causym.graph import Graph
@@ -43,11 +43,9 @@ def discover_with(engine: Engine, table: pd.DataFrame, seed: int) -> Graph:
     table = named_table(table)
     columns = list(table.columns)
     found = engine.run("discover", table.copy(), seed=seed)
-    try:
+    with errors_at(f"cannot use the graph that {engine.name} returned"):
         if not isinstance(found, Graph):
             return Graph.from_pairs(columns, found)
         if odd := set(found.nodes) ^ set(columns):
             raise InputError(f"its nodes differ from the columns in {sorted(odd)}")
         return Graph(columns, found.arrows, found.undirected, found.bidirected, found.certainty)
-    except InputError as error:
-        raise InputError(f"cannot use the graph that {engine.name} returned: {error}") from None

@@ -2,11 +2,11 @@
 
 import random
 
-import numpy as np
 import pandas as pd
 from causallearn.search.PermutationBased import BOSS
 
 from causym.core.errors import InputError
+from causym.core.options import check_number
 from causym.data.tables import numeric_table, varying_columns
 from causym.discovery.numeric import exact_relation, require_more_rows, standardised
 from causym.graph import Graph
@@ -19,8 +19,7 @@ def boss(table: pd.DataFrame, *, seed: int = 0, lambda_value: float = 2.0) -> Gr
 
     Each parent costs `lambda_value * log(rows)` in log likelihood.
     """
-    if not (isinstance(lambda_value, int | float) and 0 < lambda_value < np.inf):
-        raise InputError(f"lambda_value must be a number above 0, not {lambda_value!r}")
+    check_number("lambda_value", lambda_value, 0, above=True)
     table = numeric_table(table, "BOSS")
     varying = varying_columns(table)
     if varying.shape[1] < 2:

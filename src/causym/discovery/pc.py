@@ -1,13 +1,12 @@
 """The PC algorithm of causal-learn, with its defaults."""
 
-from numbers import Real
-
 import numpy as np
 import pandas as pd
 from causallearn.utils.cit import FisherZ
 from causallearn.utils.PCUtils import Meek, SkeletonDiscovery, UCSepset
 
 from causym.core.errors import InputError
+from causym.core.options import check_number
 from causym.data.tables import numeric_table, varying_columns
 from causym.discovery.numeric import warn_of_exact_relation
 from causym.graph import Graph
@@ -20,8 +19,7 @@ _TAIL = -1
 
 def pc(table: pd.DataFrame, *, alpha: float = 0.05) -> Graph:
     """Stable PC with Fisher's z test at level `alpha`. A constant column gets no edge."""
-    if not (isinstance(alpha, Real) and 0 < float(alpha) < 1):
-        raise InputError(f"alpha must lie between 0 and 1, not {alpha!r}")
+    check_number("alpha", alpha, 0, 1, above=True)
     table = numeric_table(table, "PC")
     varying = varying_columns(table)
     if varying.shape[1] < 2:

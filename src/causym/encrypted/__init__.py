@@ -1,6 +1,5 @@
 """DASR-HE: the search on encrypted data, with its owner, server and key holder."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -13,4 +12,6 @@ def __getattr__(name: str) -> Any:
     """The estimator loads on first use, because the server and the key holder need no scikit-learn."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.estimator"), name)
+    from causym.encrypted import estimator
+
+    return getattr(estimator, name)

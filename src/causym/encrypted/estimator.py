@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from causym.core.errors import InputError
-from causym.core.options import check_count
+from causym.core.options import check_count, text_list
 from causym.encrypted.key_holder import Plan
 from causym.encrypted.limits import MAX_QUERIES
 from causym.encrypted.local import run_locally
 from causym.encrypted.owner import split_rows
-from causym.encrypted.study import DEGREES, Study, text_list
+from causym.encrypted.study import DEGREES, Study
 from causym.formula.piecewise import parse_equation
 from causym.formula.strata import Strata
 from causym.regression.base import input_table, target_values

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from causym.core.errors import InputError
+from causym.core.errors import InputError, errors_at
 from causym.encrypted.limits import MAX_CANDIDATES
 from causym.encrypted.study import Study
 from causym.regression.dasr.candidates import count_strings, distinct, neighbours, normalise, with_constants
@@ -30,10 +30,8 @@ def read_form(text: str, study: Study) -> Tree:
     if len(text) > MAX_FORM_CHARACTERS:
         raise InputError(f"a form may have {MAX_FORM_CHARACTERS} characters, not {len(text):,}")
     numbered = re.sub(r"`[^`]*`|\bC\b", lambda match: "1" if match[0] == "C" else match[0], text)
-    try:
+    with errors_at(f"in {text!r}, whose features must have limits"):
         return read_base(numbered, study.features)
-    except InputError as error:
-        raise InputError(f"in {text!r}, whose features must have limits: {error}") from None
 
 
 def list_candidates(study: Study, bases: Sequence[str], forms: Sequence[str]) -> list[Tree]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from causym.core.errors import InputError
-from causym.core.options import check_count
+from causym.core.options import check_count, text_list
 from causym.encrypted.descent import parse_schedule
 from causym.encrypted.forms import Found, Progress, list_candidates
 from causym.encrypted.keys import SecretKey
@@ -17,7 +17,7 @@ from causym.encrypted.pooled.queries import EncryptedSigns
 from causym.encrypted.pooled.search import pooled_search
 from causym.encrypted.pooled.summaries import Layout
 from causym.encrypted.rows.search import RowsSearch
-from causym.encrypted.study import Study, text_list
+from causym.encrypted.study import Study
 from causym.encrypted.transport import Exchange
 from causym.formula import Formula
 from causym.formula.piecewise import Piecewise

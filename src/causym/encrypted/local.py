@@ -13,6 +13,7 @@ from typing import Any
 
 from causym.core.errors import InputError, how_it_ended
 from causym.core.options import check_count
+from causym.core.threads import THREAD_VARIABLES
 from causym.encrypted.key_holder import Plan
 from causym.encrypted.keys import read_public_keys
 from causym.encrypted.limits import MAX_OWNERS, MAX_QUERIES
@@ -21,8 +22,6 @@ from causym.encrypted.owner import Groups, check_fingerprint, make_share, send_s
 from causym.encrypted.study import Study
 from causym.encrypted.transport import connect
 from causym.encrypted.usage import cpu_seconds, peak_megabytes
-
-_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def run_locally(
@@ -83,7 +82,7 @@ class _Party:
 @contextmanager
 def _started(role: str) -> Iterator[_Party]:
     command = [sys.executable, "-P", "-m", "causym.encrypted.party", role]
-    environment = os.environ | dict.fromkeys(_ONE_THREAD, "1")
+    environment = os.environ | dict.fromkeys(THREAD_VARIABLES, "1")
     process = subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment
     )

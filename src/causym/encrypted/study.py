@@ -10,7 +10,7 @@ import numpy as np
 import yaml
 
 from causym.core.errors import InputError, unknown_name
-from causym.core.options import check_count, check_options
+from causym.core.options import check_count, check_options, text_list
 from causym.encrypted.messages import VERSION
 from causym.formula import Formula
 from causym.formula.conditions import Condition
@@ -89,13 +89,6 @@ def read_study(path: Path) -> Study:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (InputError, yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None
-
-
-def text_list(option: str, texts: Any) -> tuple[str, ...]:
-    texts = [texts] if isinstance(texts, str) else texts
-    if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
-        raise InputError(f"{option} must be a list of texts")
-    return tuple(texts)
 
 
 def _lists(option: str, lists: Any) -> dict[str, list[Any]]:

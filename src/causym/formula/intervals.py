@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Container, Mapping
 from typing import Any
 
-from causym.formula.functions import UNARY
+from causym.formula.functions import UNARY, Array
 from causym.formula.tree import Formula
 
 Interval = tuple[float, float]
@@ -115,3 +115,13 @@ def _function(op: str, low: float, high: float) -> Interval:
         lowest = 1.4616321449683623 if op == "gamma" else 0.0
         values.append(float(function(min(max(lowest, low), high))))
     return min(values), max(values)
+
+
+def widened(values: Array, share: float) -> Interval:
+    """The range of the values, with a share of it on each side that stops short of a change of sign."""
+    low, high = float(values.min()), float(values.max())
+    margin = share * (high - low)
+    return (
+        low - (min(margin, low / 2) if low >= 0 else margin),
+        high + (min(margin, -high / 2) if high <= 0 else margin),
+    )

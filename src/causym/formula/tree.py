@@ -180,3 +180,9 @@ def split_coefficient(formula: Formula) -> tuple[float, tuple[Formula, ...]]:
 def polynomial(terms: Iterable[tuple[float, Iterable[str]]]) -> Formula:
     """The sum of `coefficient * name * name ...` over `(coefficient, names)` pairs."""
     return add(*(multiply(number(coefficient), *map(variable, names)) for coefficient, names in terms))
+
+
+def with_digits(formula: Formula, digits: int) -> Formula:
+    return formula.rewrite(
+        lambda node: number(float(f"{node.value:.{digits}g}")) if node.op == "number" else node
+    )

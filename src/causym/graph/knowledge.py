@@ -9,6 +9,8 @@ from causym.core.errors import InputError, unknown_name
 from causym.graph.extension import find_cycle
 from causym.graph.graph import Graph, Pair
 
+Names = Iterable[Iterable[str]]
+
 
 @dataclass(frozen=True, init=False)
 class Knowledge:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from causym.core.engines import Engine
-from causym.core.errors import InputError
+from causym.core.errors import InputError, errors_at
 from causym.core.runner import decode, encode
 from causym.formula import Formula
 from causym.formula.piecewise import Piecewise, parse_equation
@@ -54,10 +54,8 @@ def fit_with(
     formula = fitted["formula"]
     if isinstance(formula, Formula | Piecewise) and set(formula.variables) <= set(names):
         return Fitted(formula, details)
-    try:
+    with errors_at(f"cannot use the formula of {engine.name} for {target.name!r}"):
         return Fitted(parse_equation(str(formula), names), details)
-    except InputError as error:
-        raise InputError(f"cannot use the formula of {engine.name} for {target.name!r}: {error}") from None
 
 
 def regress_with(engine: Engine, inputs: pd.DataFrame, target: pd.Series, seed: int) -> Formula | BlackBox:

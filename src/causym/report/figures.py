@@ -58,9 +58,10 @@ def write_figure(plan: Plan, figure: Figure | TaskFigure, paths: Mapping[str, st
             draw_table(canvas, table, *margin)
             write_text(paths["tex"], latex_table(table, words))
             values = table.values
+        elif len(results.scores) or (figure.kind == "overview" and (cells.runs["status"] == "ok").any()):
+            values = _PLOTS[figure.kind](canvas, figure, results)
         else:
-            values = results.scores if results.scores.empty else _PLOTS[figure.kind](canvas, figure, results)
-        if figure.kind in _PLOTS and results.scores.empty:
+            values = results.scores
             reason = textwrap.fill(f"No results: {next(iter(cells.runs['reason']), '')}", 100)
             canvas.text(0.5, 0.5, plain(reason), ha="center", va="center", color=MUTED)
         write_csv(values, Path(paths["csv"]))

@@ -9,7 +9,7 @@ from causym.bench.jobs import Jobs
 
 # Every other kind is a table, and comes as LaTeX too.
 PLOT_KINDS = ("graphs", "graph_scores", "node_errors", "distances", "overview", "trade_off", "agreement")
-PAGE_TEMPLATE = Path(__file__).with_name("page.html")
+_ASSETS = ("clinical/published.csv", "page.html", "style.css")
 
 
 def figure_version(jobs: Jobs, figure: Figure | TaskFigure) -> str:
@@ -23,8 +23,9 @@ def tables_version(jobs: Jobs) -> str:
 
 def page_version(jobs: Jobs) -> str:
     code = jobs.code.of(["causym.report.page"])
-    return _digest(jobs.plan.config, code, PAGE_TEMPLATE.read_bytes())
+    return _digest(jobs.plan.config, code)
 
 
 def _digest(*settings: object) -> str:
-    return hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
+    assets = [(Path(__file__).parent / name).read_bytes() for name in _ASSETS]
+    return hashlib.sha256(repr((settings, assets)).encode()).hexdigest()[:16]

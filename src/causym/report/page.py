@@ -2,17 +2,14 @@
 
 import base64
 from collections.abc import Iterable
-from importlib.metadata import version
 from pathlib import Path
-
-import jinja2
 
 from causym.bench.plan import Plan
 from causym.core.files import write_text
 from causym.report.captions import caption
-from causym.report.inputs import PAGE_TEMPLATE
 from causym.report.problems import problems
 from causym.report.tables import Tables
+from causym.report.templates import render
 
 
 def write_page(plan: Plan, images: Iterable[str], path: str | Path) -> None:
@@ -29,14 +26,11 @@ def write_page(plan: Plan, images: Iterable[str], path: str | Path) -> None:
         iterations=("ok", "size"),
         **{name: (name, "sum") for name in ("ok", "extended", "dor_tarsi", "cpu_seconds")},
     )
-    template = jinja2.Template(
-        PAGE_TEMPLATE.read_text("utf-8"), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    page = template.render(
+    page = render(
+        "page.html",
         plan=plan,
         labels={name: each.label for name, each in plan.datasets.items()}
         | {name: each.label for name, each in plan.tasks.items()},
-        version=version("causym"),
         failed=failed,
         missing=missing,
         claims=tables.claims.to_dict("records"),

@@ -11,11 +11,11 @@ from causym.core.errors import InputError
 from causym.core.options import check_count
 from causym.core.threads import one_blas_thread
 from causym.graph import Graph, Pair
-from causym.graph.knowledge import Knowledge
+from causym.graph.knowledge import Knowledge, Names
 from causym.noise.copula import fit_copula
 from causym.scm.model import SCM
 from causym.scm.screening import screen
-from causym.scm.structure import Names, find_structure, given_graph, names_in, read_laws, with_laws
+from causym.scm.structure import find_structure, given_graph, names_in, read_laws, with_laws
 
 _PACKAGES = ("causym", "numba", "numpy", "pandas", "scipy")
 
@@ -99,3 +99,9 @@ def tie(model: SCM, pairs: Iterable[Pair], values: Mapping[str, np.ndarray]) -> 
     pairs = sorted(pair for pair in pairs if set(pair) <= model.noise.keys())
     residuals = {name: model.residuals(name, values) for pair in pairs for name in pair}
     return model.replace(copula=fit_copula(residuals, pairs))
+
+
+def warm_up() -> None:
+    """Import and compile what a fit needs, so that no later one pays for it."""
+    x, noise = np.random.default_rng(0).normal(size=(2, 40))
+    fit(pd.DataFrame({"x": x, "y": x + noise / 2}))

@@ -6,10 +6,18 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy import optimize, special
 
-from causym.formula.tree import Formula, add, multiply, number, operands, split_coefficient, variable
+from causym.formula.tree import (
+    Formula,
+    add,
+    multiply,
+    number,
+    operands,
+    split_coefficient,
+    variable,
+    with_digits,
+)
 from causym.scm.choice import Choice
 from causym.scm.columns import Column, Values
-from causym.scm.selection import with_digits
 
 Group = tuple[Formula, ...]  # terms that stay or go together
 

@@ -165,7 +165,7 @@ class SCM:
 
         return average_effects(self, table, do, versus, level, resamples, _checked(seed))
 
-    def solve(self, given: Values, noise: Values | None = None) -> dict[str, np.ndarray]:
+    def solve(self, given: Values) -> dict[str, np.ndarray]:
         """Every column: those `given`, which must include the roots, and the rest from their equations.
 
         Nothing is rounded or bounded, and a category is the code of its likeliest level.
@@ -173,8 +173,7 @@ class SCM:
         values = dict(given)
         for column in self.order:
             if column not in given:
-                mean, spread = self.moments(column, values)
-                values[column] = _finite(column, mean + spread * (noise or {}).get(column, 0.0))
+                values[column] = _finite(column, self.moments(column, values)[0])
         return {column: values[column] for column in self.columns}
 
     def encode(self, rows: "pd.DataFrame", columns: Iterable[str] | None = None) -> dict[str, np.ndarray]:

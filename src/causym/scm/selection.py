@@ -11,8 +11,18 @@ from typing import NamedTuple
 import numpy as np
 
 from causym.formula.fitting import Template
-from causym.formula.intervals import bounds
-from causym.formula.tree import Formula, add, apply, multiply, number, operands, split_coefficient, variable
+from causym.formula.intervals import bounds, widened
+from causym.formula.tree import (
+    Formula,
+    add,
+    apply,
+    multiply,
+    number,
+    operands,
+    split_coefficient,
+    variable,
+    with_digits,
+)
 from causym.noise.spread import fit_spread
 from causym.regression.symbolic.sparse import backward_elimination, forward_selection
 from causym.scm.columns import Values
@@ -148,7 +158,7 @@ class Regression:
             rim, core = map(self.take, np.split(order, [math.ceil(_RIM * len(order))]))
             if rim.loss(core.refit(formula)) > rim.loss(core.refit(line)):
                 return False
-        box = {name: _widened(values) for name, values in self.inputs.items()}
+        box = {name: widened(values, _MARGIN) for name, values in self.inputs.items()}
         # A pole nearby is borne only for the sake of a far better fit.
         return bounds(formula, box, ("sqrt", "pow")) is not None or self.loss(formula) < 0.8 * self.loss(line)
 
@@ -172,26 +182,10 @@ def loosen(formula: Formula) -> Formula:
     return add(*terms, *[number(_NUDGE - 1)] * all(term.variables for term in terms))
 
 
-def with_digits(formula: Formula, digits: int) -> Formula:
-    return formula.rewrite(
-        lambda node: number(float(f"{node.value:.{digits}g}")) if node.op == "number" else node
-    )
-
-
 def _curves(formula: Formula) -> int:
     """The number of functions and of products of inputs."""
     return sum(
         len(split_coefficient(node)[1]) - 1 if node.op == "mul" else bool(node.args) and node.op != "add"
         for node in formula.walk()
         if node.variables
-    )
-
-
-def _widened(values: np.ndarray) -> tuple[float, float]:
-    """The range with a margin, which stops short of a change of sign."""
-    low, high = float(values.min()), float(values.max())
-    margin = _MARGIN * (high - low)
-    return (
-        max(low - margin, low / 2) if low >= 0 else low - margin,
-        min(high + margin, high / 2) if high <= 0 else high + margin,
     )

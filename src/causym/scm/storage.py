@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from causym.core.errors import CausymError, InputError, unknown_name
+from causym.core.errors import CausymError, InputError, errors_at, unknown_name
 from causym.core.files import write_text
 from causym.formula import parse
 from causym.noise.copula import GaussianCopula
@@ -150,7 +150,7 @@ def _model(document: Any) -> SCM:
     ranged = {each.name: each for each in columns if 0 < each.observed[1] - each.observed[0] < math.inf}
     equations, noise, spreads = {}, {}, {}
     for column, entry in zip(columns, entries, strict=True):
-        try:
+        with errors_at(f"column {column.name!r}"):
             if (equation := _equation(entry, column, names)) is not None:
                 equations[column.name] = equation
             if "noise" in entry or equation is None:
@@ -160,8 +160,6 @@ def _model(document: Any) -> SCM:
                     raise InputError(f"straight_beyond lists {parent!r}, which the equation does not use")
             if "spread" in entry:
                 spreads[column.name] = _spread(entry["spread"], names)
-        except InputError as error:
-            raise InputError(f"column {column.name!r}: {error}") from None
 
     def listed(key: str) -> list[Any]:
         return _of(list, document.get(key, []), key)

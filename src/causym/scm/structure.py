@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causym.core.engines import Engine
-from causym.core.errors import InputError
+from causym.core.errors import InputError, errors_at
 from causym.data.tables import named_table
 from causym.discovery.api import discover_with
 from causym.formula import Formula, parse
@@ -17,7 +17,6 @@ from causym.graph.knowledge import Knowledge
 from causym.scm.columns import Variables
 from causym.scm.screening import Screened
 
-Names = Iterable[Iterable[str]]
 Laws = Mapping[str, Formula]
 
 _SAME = 1 - 1e-10  # of a correlation
@@ -51,10 +50,8 @@ def read_laws(laws: Mapping[Any, str] | None) -> dict[str, Formula]:
         raise InputError(f"laws must map columns to formulas, not be a {type(laws).__name__}")
     formulas = {}
     for name, text in (laws or {}).items():
-        try:
+        with errors_at(f"the law of {name!r}"):
             formulas[str(name)] = text if isinstance(text, Formula) else parse(text)
-        except InputError as error:
-            raise InputError(f"the law of {name!r}: {error}") from None
     return formulas
 
 
@@ -76,7 +73,7 @@ def with_laws(knowledge: Knowledge, laws: Laws, data: Screened) -> Knowledge:
     required = set(knowledge.required)
     forbidden = {pair for pair in knowledge.forbidden if set(pair) <= data.types.keys()}
     for name, law in laws.items():
-        try:
+        with errors_at(f"the law of {name!r}"):
             parents = variables.columns(parse(str(law), variables.names).variables)
             if data.types[name].levels:
                 raise InputError("a category cannot follow a formula")
@@ -84,8 +81,6 @@ def with_laws(knowledge: Knowledge, laws: Laws, data: Screened) -> Knowledge:
                 raise InputError("it must use other columns, and only those")
             if extra := sorted(a for a, b in knowledge.required if b == name and a not in parents):
                 raise InputError(f"it does not use {extra[0]!r}, which is required as a parent")
-        except InputError as error:
-            raise InputError(f"the law of {name!r}: {error}") from None
         required |= {(parent, name) for parent in parents}
         forbidden |= {(other, name) for other in data.types if other not in (name, *parents)}
     tiers = [[name for name in tier if name in data.types] for tier in knowledge.tiers]

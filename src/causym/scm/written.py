@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from causym.core.errors import InputError, unknown_name
+from causym.core.errors import InputError, errors_at, unknown_name
 from causym.formula import parse
 from causym.graph import Graph
 from causym.noise.copula import GaussianCopula
@@ -20,7 +20,7 @@ def written_model(settings: Mapping[str, Any]) -> SCM:
     noise: dict[str, Distribution] = {}
     for name, column in columns.items():
         column = {"equation": column} if isinstance(column, str) else column
-        try:
+        with errors_at(f"column {name!r}"):
             if "equation" not in column:
                 noise[name] = written_distribution(column)
                 continue
@@ -31,8 +31,6 @@ def written_model(settings: Mapping[str, Any]) -> SCM:
                 noise[name] = written_distribution(column["noise"])
             elif settings.get("noise_sd"):
                 noise[name] = Normal(sd=settings["noise_sd"])
-        except InputError as error:
-            raise InputError(f"column {name!r}: {error}") from None
 
     roots = [name for name in columns if name not in equations]
     for name in settings.get("hidden", ()):

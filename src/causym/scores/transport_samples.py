@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from causym.core.errors import InputError
+from causym.core.errors import InputError, errors_at
 from causym.data.tables import numeric_table
 
 Table: TypeAlias = pd.DataFrame | ArrayLike
@@ -128,10 +128,8 @@ def _checked_frame(table: Table, role: str) -> pd.DataFrame:
         raise InputError(
             f"the {role} has {len(table):,} rows and the limit is {MAX_ROWS:,}: pass a subsample"
         )
-    try:
+    with errors_at(f"cannot use the {role}"):
         return numeric_table(table.infer_objects(), "the Sinkhorn divergence")
-    except InputError as error:
-        raise InputError(f"cannot use the {role}: {error}") from None
 
 
 def _matched(sample: pd.DataFrame, names: pd.Index) -> pd.DataFrame:

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from causym.core.errors import InputError
-from causym.core.options import check_count
+from causym.core.options import check_count, check_number
 from causym.synthesis.columns import (
     MAX_LEVELS,
     Column,
@@ -43,8 +41,7 @@ def cart(
     categories is refused.
     """
     check_count("min_leaf", min_leaf, 1)
-    if not (isinstance(complexity, Real) and 0 <= complexity <= 1):
-        raise InputError(f"complexity must be a number from 0 to 1, not {complexity!r}")
+    check_number("complexity", complexity, 0, 1)
     columns = read_columns(check_request(table, rows, seed), max_levels)
     sequence = _Sequence(rows, min_leaf, complexity, np.random.default_rng(seed), {})
     return assemble(table, [column.from_rows(sequence.add(column)) for column in columns])

@@ -1,16 +1,14 @@
 """MIIC-SDG (Sella et al., 2025): MIIC's graph, made a DAG and sampled parents first."""
 
-import math
 import warnings
 from collections.abc import Sequence
-from numbers import Real
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from causym.core.errors import ConvergenceError, InputError
-from causym.core.options import check_count, check_options
+from causym.core.options import check_count, check_number, check_options
 from causym.discovery.miic import miic
 from causym.discovery.miic import warm_up as warm_up_miic
 from causym.graph import Graph, extend
@@ -45,8 +43,7 @@ def miic_sdg(
     """
     check_options(miic_sdg, {"consistent": consistent, "dag": dag, "tuning": tuning})
     check_count("trees", trees, 1)
-    if not (isinstance(noise, Real) and 0 <= noise < math.inf):
-        raise InputError(f"noise must be a finite number from 0 up, not {noise!r}")
+    check_number("noise", noise, 0)
     for option, value in (("standardise", standardise), ("drop_duplicates", drop_duplicates)):
         if value not in (True, False):
             raise InputError(f"{option} must be true or false, not {value!r}")

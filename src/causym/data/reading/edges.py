@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from causym.core.errors import InputError
-from causym.data.reading.files import errors_at, read_bytes
+from causym.core.errors import InputError, errors_at
+from causym.data.reading.files import read_bytes
 from causym.data.reading.formats import is_parquet, read_grid
 from causym.data.reading.grid import Grid, is_blank
 from causym.data.reading.names import folded, match_column, match_name

@@ -1,4 +1,4 @@
-"""Opening a user's file within the limits of size, and saying where an error lies."""
+"""Opening a user's file within the limits of size."""
 
 import gzip
 import zlib
@@ -16,15 +16,6 @@ GZIP_MARK = b"\x1f\x8b"
 PARQUET_MARK = b"PAR1"
 ZIP_MARK = b"PK\x03\x04"
 XLS_MARK = b"\xd0\xcf\x11\xe0"
-
-
-@contextmanager
-def errors_at(place: object) -> Iterator[None]:
-    """Start the message of any InputError with `place`."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 @contextmanager

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from causym.core.errors import InputError
+from causym.core.errors import InputError, errors_at
 from causym.data.reading import layout
 from causym.data.reading.cells import CellError, mostly, refuse_first, without
 from causym.data.reading.dates import as_dates, warn_of_day_numbers
-from causym.data.reading.files import errors_at, read_bytes
+from causym.data.reading.files import read_bytes
 from causym.data.reading.formats import is_parquet, read_grid
 from causym.data.reading.grid import Grid
 from causym.data.reading.names import match_column, tidy_name

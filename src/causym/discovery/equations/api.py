@@ -1,7 +1,6 @@
 """Discovery by equations on a table."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +13,8 @@ from causym.discovery.equations.columns import MIN_ROWS, complete_rows, read_col
 from causym.discovery.equations.parents import members
 from causym.discovery.equations.search import Search
 from causym.graph import Graph, Pair
-from causym.graph.knowledge import Knowledge
+from causym.graph.knowledge import Knowledge, Names
 from causym.regression import symbolic
-
-Names = Iterable[Iterable[str]]
 
 _MAX_ROWS = 10_000
 # The share of distinct rows in a bootstrap sample. Its repeats would pass for spikes in the noise.

@@ -1,14 +1,12 @@
 """What the three methods share between the user's table and the graph."""
 
-import math
 from collections.abc import Callable
-from numbers import Real
 
 import numpy as np
 import pandas as pd
 
 from causym.core.errors import InputError
-from causym.core.options import check_count
+from causym.core.options import check_count, check_number
 from causym.data.tables import numeric_table, varying_columns
 from causym.discovery.gradient.compiled import Flags, Floats
 from causym.discovery.numeric import require_more_rows, standardised, warn_of_exact_relation
@@ -51,19 +49,15 @@ def require_finite(values: Floats | float) -> None:
 
 
 def require_non_negative(**options: float) -> None:
-    _require(options, "a number of at least 0", lambda value: value >= 0)
+    for name, value in options.items():
+        check_number(name, value, 0)
 
 
 def require_positive(**options: float) -> None:
-    _require(options, "a number above 0", lambda value: value > 0)
+    for name, value in options.items():
+        check_number(name, value, 0, above=True)
 
 
 def require_counts(**options: int) -> None:
     for name, value in options.items():
         check_count(name, value, 1)
-
-
-def _require(options: dict[str, float], expected: str, holds: Callable[[float], bool]) -> None:
-    for name, value in options.items():
-        if not (isinstance(value, Real) and math.isfinite(value) and holds(value)):
-            raise InputError(f"{name} must be {expected}, not {value!r}")

@@ -1,11 +1,10 @@
 """The options of the search, checked."""
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import Literal, get_args
 
 from causym.core.errors import InputError, unknown_name
-from causym.core.options import check_count
+from causym.core.options import check_count, check_number
 
 Consistent = Literal["no", "orientation", "skeleton"]
 Latent = Literal["no", "orientation", "yes"]
@@ -27,8 +26,5 @@ class Settings:
                 raise unknown_name(option, word, words)
         if self.propagation not in (True, False):
             raise InputError(f"propagation must be true or false, not {self.propagation!r}")
-        if not (isinstance(self.orientation_ratio, Real) and 0 < self.orientation_ratio <= 1):
-            raise InputError(
-                f"orientation_ratio must be above 0 and at most 1, not {self.orientation_ratio!r}"
-            )
+        check_number("orientation_ratio", self.orientation_ratio, 0, 1, above=True)
         check_count("max_passes", self.max_passes, 1)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from causym.formula.conditions import Condition
 from causym.formula.functions import Array
-from causym.formula.intervals import Box, Interval
+from causym.formula.intervals import Box, widened
 from causym.formula.piecewise import Piece, Piecewise
 from causym.formula.strata import Strata, Stratum
 from causym.formula.tree import Formula
@@ -58,7 +58,9 @@ class Cohort:
     @cached_property
     def box(self) -> Box:
         """The range of each feature, with a margin that never crosses zero."""
-        return {name: _widened(column) for name, column in zip(self.features, self._inputs, strict=True)}
+        return {
+            name: widened(column, _MARGIN) for name, column in zip(self.features, self._inputs, strict=True)
+        }
 
     @cached_property
     def whole(self) -> Sample:
@@ -104,12 +106,3 @@ class Cohort:
             for rows in (np.concatenate(chosen), *chosen)
         ]
         return Sample(pooled, strata)
-
-
-def _widened(column: Array) -> Interval:
-    low, high = float(column.min()), float(column.max())
-    margin = _MARGIN * (high - low)
-    return (
-        low - (min(margin, low / 2) if low >= 0 else margin),
-        high + (min(margin, -high / 2) if high <= 0 else margin),
-    )

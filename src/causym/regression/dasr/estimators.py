@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causym.core.errors import InputError, unknown_name
-from causym.core.options import check_count, check_options
+from causym.core.options import check_count, check_options, text_list
 from causym.core.threads import one_blas_thread
 from causym.formula.functions import Array
 from causym.formula.piecewise import Piecewise
@@ -71,7 +71,7 @@ class EnumeratingRegressor(FormulaRegressor):
         check_count("min_stratum_rows", self.min_stratum_rows, 1)
         check_count("screening_rows", self.screening_rows, 32)
         check_count("seed", self.seed, 0)
-        features = tuple(dict.fromkeys(_texts("features", self.features) or usual))
+        features = tuple(dict.fromkeys(text_list("features", self.features) or usual))
         for name in features:
             if name not in table:
                 raise unknown_name("column", name, table.columns)
@@ -156,7 +156,10 @@ class DASRRegressor(EnumeratingRegressor):
         """Search for `y` as an equation of the columns of `X`. An array's columns are named x0, x1, ..."""
         check_count("edits", self.edits, 0, 3)
         table = input_table(X)
-        texts, splits = _texts("bases", self.bases), Strata(_texts("strata", self.strata), table.columns)
+        texts, splits = (
+            text_list("bases", self.bases),
+            Strata(text_list("strata", self.strata), table.columns),
+        )
         bases = [read_base(text, table.columns) for text in texts]
         in_bases = [name for base in bases for name in base.features]
         only_strata = set(splits.variables if bases else splits.categories) - set(in_bases)
@@ -165,7 +168,7 @@ class DASRRegressor(EnumeratingRegressor):
             if name not in cohort.features:
                 raise InputError(f"a base uses {name!r}, so features must include it")
         if not bases:
-            texts = [_linear_model(cohort)]
+            texts = (_linear_model(cohort),)
             bases = [read_base(texts[0])]
         _refuse_too_many(count_strings(bases, cohort.features, self.edits), "shorten the bases, lower edits")
 
@@ -209,7 +212,7 @@ class DistilSRRegressor(EnumeratingRegressor):
         """Search for `y` as an equation of the columns of `X`. An array's columns are named x0, x1, ..."""
         check_count("head", self.head, 1, 5)
         table = input_table(X)
-        splits = Strata(_texts("strata", self.strata), table.columns)
+        splits = Strata(text_list("strata", self.strata), table.columns)
         cohort = self._cohort(table, y, splits, [name for name in table if name not in splits.categories])
         _refuse_too_many(count_short_trees(cohort.features, self.head), "lower head")
         self._choose(list(short_trees(cohort.features, self.head)), cohort)
@@ -220,13 +223,6 @@ def warm_up() -> None:
     """Compile the numerical loops, or load them from their cache, so that no later fit pays for it."""
     x = np.linspace(1, 2, 20)
     DASRRegressor("(x0 + 2)^3", edits=0).fit(x[:, None], x**2)
-
-
-def _texts(option: str, value: Sequence[str] | str | None) -> list[str]:
-    texts = [value] if isinstance(value, str) or not np.iterable(value) else list(value or ())
-    if value is not None and not all(isinstance(text, str) for text in texts):
-        raise InputError(f"{option} must be text or a list of texts, not {value!r}")
-    return [text for text in texts if text is not None]
 
 
 def _refuse_too_many(count: int, remedy: str) -> None:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 from random import Random
 from typing import Any, Self
 
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from causym.core.errors import InputError
-from causym.core.options import check_count
+from causym.core.options import check_count, check_number
 from causym.core.threads import one_blas_thread
 from causym.data.tables import varying_columns
 from causym.formula.functions import Array
@@ -76,13 +75,7 @@ class DSRRegressor(FormulaRegressor):
     def _check_settings(self) -> None:
         for name, value in self.get_params().items():
             if name in _SHARES + _AMOUNTS:
-                highest = 1 if name in _SHARES else math.inf
-                if (
-                    not isinstance(value, Real)
-                    or not math.isfinite(value)
-                    or not 0 <= float(value) <= highest
-                ):
-                    raise InputError(f"{name} must be a finite number from 0 to {highest}, not {value!r}")
+                check_number(name, value, 0, 1 if name in _SHARES else math.inf)
             elif name != "operators":
                 check_count(name, value, _LEAST_COUNTS.get(name, 1))
         check_count("max_length", self.max_length, self.min_length + 1)

@@ -66,9 +66,9 @@ class Judge:
         self.work.fit(len(template.numbers), len(self.sample), fit.evaluations)
         return fit
 
-    def assess(self, formula: Formula, rescale: bool = False) -> Candidate | None:
+    def assess(self, formula: Formula) -> Candidate | None:
         """The formula with its constants fitted, or None if it is undefined or not allowed."""
-        template = self.template(formula, rescale)
+        template = self.template(formula)
         return self.candidate(template, self.fit(template))
 
     def candidate(self, template: Template, fit: Fit) -> Candidate | None:

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from causym.core.errors import unknown_name
+from causym.core.options import check_number
 from causym.core.threads import one_blas_thread
 from causym.data.tables import varying_columns
 from causym.formula.tree import number
 from causym.regression.base import FormulaRegressor, checked_table, input_table, target_values
 from causym.regression.symbolic.front import Entry, finish
-from causym.regression.symbolic.grammar import Grammar, at_least
+from causym.regression.symbolic.grammar import Grammar
 from causym.regression.symbolic.pool import Goal
 from causym.regression.symbolic.sample import Sample
 from causym.regression.symbolic.search import search
@@ -59,9 +60,9 @@ class SymbolicRegressor(FormulaRegressor):
     def fit(self, X: Any, y: Any) -> Self:
         """Search for `y` as a formula of the columns of `X`. An array's columns are named x0, x1, ..."""
         grammar = Grammar(self.operators, self.costs, self.nesting, self.max_size)
-        stop_size = math.inf if self.stop_size is None else at_least(0, "stop_size", self.stop_size)
-        goal = Goal(at_least(0, "stop_loss", self.stop_loss), stop_size)
-        effort = at_least(0, "effort", self.effort)
+        stop_size = math.inf if self.stop_size is None else check_number("stop_size", self.stop_size, 0)
+        goal = Goal(check_number("stop_loss", self.stop_loss, 0), stop_size)
+        effort = check_number("effort", self.effort, 0)
         table = checked_table(input_table(X))
         target = target_values(y, len(table))
         inputs = varying_columns(table)

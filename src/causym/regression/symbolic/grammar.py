@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from numbers import Real
 from types import MappingProxyType
 
 from causym.core.errors import InputError, unknown_name
+from causym.core.options import check_number
 from causym.formula.complexity import complexity, symbols
 from causym.formula.functions import ALIASES, LOG_FLOOR
 from causym.formula.intervals import Box, bounds
@@ -56,18 +56,18 @@ class Grammar:
         self.operators |= {"-", "neg", *_LEAVES} | ({"/", "inv"} if {"/", "inv"} & self.operators else set())
         self.safe = {name.removeprefix("safe_") for name in listed if name.startswith("safe_")}
         self.costs = {
-            _plain(name, _OPERATORS + _LEAVES): at_least(0, f"the cost of {name!r}", cost)
+            _plain(name, _OPERATORS + _LEAVES): check_number(f"the cost of {name!r}", cost, 0)
             for name, cost in (*TABLE_S3_COSTS.items(), *_items("costs", costs or {}))
         }
         self.costs |= {f"safe_{name}": self.costs[name] for name in self.safe}
         self.nesting = {
             _plain(outer, _FUNCTIONS): {
-                _plain(inner, _FUNCTIONS): at_least(0, f"the nesting of {inner!r} in {outer!r}", depth)
+                _plain(inner, _FUNCTIONS): check_number(f"the nesting of {inner!r} in {outer!r}", depth, 0)
                 for inner, depth in _items(f"the nesting of {outer!r}", limits)
             }
             for outer, limits in _items("nesting", TABLE_S3_NESTING if nesting is None else nesting)
         }
-        self.max_size = at_least(self.costs.get("number", 1), "max_size", max_size)
+        self.max_size = check_number("max_size", max_size, self.costs.get("number", 1))
 
     def size(self, formula: Formula) -> float:
         return complexity(formula, self.costs)
@@ -111,13 +111,6 @@ class Grammar:
             return apply(f"safe_{node.op}", *node.args)
 
         return formula.rewrite(safe_form)
-
-
-def at_least(least: float, setting: str, value: object) -> float:
-    """The value of a numeric setting, checked."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) < math.inf:
-        raise InputError(f"{setting} must be a finite number of at least {least:g}, not {value!r}")
-    return float(value)
 
 
 def _items(setting: str, value: object) -> Iterable[tuple[str, object]]:

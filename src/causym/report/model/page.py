@@ -1,19 +1,17 @@
 """Checking a model against its table, and filling in the page."""
 
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from causym.core.files import write_text
 from causym.formula import Formula
-from causym.report.inputs import PAGE_TEMPLATE
 from causym.report.model import figures
 from causym.report.style import theme
+from causym.report.templates import render
 from causym.scm import checks
 from causym.scm.choice import Choice
 from causym.scm.columns import Column
@@ -53,13 +51,8 @@ def write_report(
             }
             for index, name in enumerate(model.order)
         ]
-    template = jinja2.Template(
-        Path(__file__).with_name("page.html").read_text("utf-8"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    page = template.render(
-        style=PAGE_TEMPLATE.read_text("utf-8").partition("<style>")[2].partition("</style>")[0],
+    page = render(
+        "model/page.html",
         title=title,
         model=model,
         rows=len(table),
@@ -70,7 +63,6 @@ def write_report(
         checks=checks,
         privacy=PRIVACY,
         seed=seed,
-        version=version("causym"),
     )
     write_text(path, page)
 
