@@ -54,7 +54,7 @@ def name_to_latex(name: str) -> str:
         return f"{letter}_{{{subscript}}}" if subscript else letter
     word = r"\mathrm{" + ("".join(map(_escape, name)) or r"\ ") + "}"
     # Or `2020` would read as a number, and `a-b` squared as a - b².
-    return f"[{word}]" if re.search(r"(^|\s)[\d.]|[-+*/^=<>]", name) else word
+    return f"[{word}]" if re.search(r"(^|\s)[\d.]|[-+*/^=<>]|^\W*$", name) else word
 
 
 def _escape(character: str) -> str:
