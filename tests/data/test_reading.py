@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
@@ -269,6 +269,11 @@ def test_excel_refusals(tmp_path, rows, cause):
         read_user_table(workbook(tmp_path / "t.xlsx", data=rows))
 
 
+@pytest.mark.parametrize("rule", ["-,-", ",[-]", "---,==="])
+def test_a_row_of_dashes_below_the_header_is_skipped(read, rule):
+    assert_frame_equal(read(f"x,y\n{rule}\n1,2\n3,4\n"), pd.DataFrame({"x": [1, 3], "y": [2, 4]}))
+
+
 def test_parquet_gives_the_clean_table(read):
     stored = TABLE.astype({"age": "int16", "city": "category", "größe": "Float64"}).set_axis([7, 2, 4])
     assert_frame_equal(read(stored.to_parquet()), TABLE, check_exact=True)
@@ -321,6 +326,7 @@ ROWS = st.tuples(
 
 
 @given(st.lists(ROWS, max_size=6), st.sampled_from(",;\t|"), st.sampled_from(".,"))
+@example([(0.0, 0, False, "x\n,x")] * 5, ";", ",")
 def test_written_tables_come_back_exactly(read, rows, separator, mark):
     table = pd.DataFrame([(0.5, 1, True, "x"), *rows], columns=["float", "int", "bool", "text"])
     assert_frame_equal(read(table.to_csv(index=False, sep=separator, decimal=mark)), table, check_exact=True)

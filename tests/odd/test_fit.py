@@ -101,7 +101,9 @@ def test_a_category_of_500_levels_can_be_kept(odd_table):
     assert model.describe("odd").endswith("and 470 more")
 
 
-@pytest.mark.parametrize(("first", "is_date"), [(20200101, True), (20200125, False)])
+@pytest.mark.parametrize(
+    ("first", "is_date"), [(20200101, True), (45296, True), (30000, False), (20200125, False)]
+)
 def test_dates_written_as_numbers_are_set_aside(first, is_date, clean):
     model = causym.fit(clean().assign(visit=first + np.arange(200) % 28), [])
     assert ("dates" in model.set_aside.get("visit", "")) == is_date

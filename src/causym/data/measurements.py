@@ -7,6 +7,7 @@ import pandas as pd
 
 MAX_LEVELS = 30
 _MIN_COUNTER = 30  # fewer consecutive whole numbers may well be doses or visits
+_FIRST_DAY_OF_2000, _FIRST_DAY_OF_2040 = 36526, 51136  # as spreadsheets count days
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|uid|uuid|zip|zipcode|postcode)$|^id[\W_])|[a-z](Id|ID)$")
 _TIMES = ("datetime64", "datetime", "date", "time", "period", "timedelta64", "timedelta")
 
@@ -23,6 +24,11 @@ def numbers_the_rows(column: pd.Series) -> bool:
         return False
     numbers = np.sort(present.to_numpy(float))
     return numbers[0].is_integer() and np.array_equal(numbers, numbers[0] + np.arange(len(numbers)))
+
+
+def may_be_day_numbers(column: pd.Series) -> bool:
+    """Whether all lie where a spreadsheet's recent dates do, once they have lost their format."""
+    return bool(column.min() >= _FIRST_DAY_OF_2000 and column.max() < _FIRST_DAY_OF_2040)
 
 
 def is_numeric(present: pd.Series) -> bool:
@@ -53,6 +59,8 @@ def _suspect(name: str, present: pd.Series) -> str:
         return ""
     if _IDENTIFIER.search(name):
         return "it is named like an identifier; keep it if it is a quantity"
+    if may_be_day_numbers(present):
+        return f"it may hold a spreadsheet's dates, such as {numbers[0]:.0f}; keep it if it is a quantity"
     if _are_compact_dates(numbers):
         return f"it holds dates, such as {numbers[0]:.0f}; keep it if it is a quantity"
     return "it numbers the rows, as an identifier does; keep it if it is a quantity" * numbers_the_rows(

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from causym.core.errors import InputError
+from causym.data.measurements import may_be_day_numbers
 from causym.data.reading.cells import CellError, matches, mostly, refuse_first, sample
 
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -17,7 +18,6 @@ DATE_LIKE = (
     rf"(?:{YEAR_FIRST}|\d\d?[-/.]\d\d?[-/.]|\d\d?[- ]{MONTH}[- ]|{MONTH} \d\d?,? )(?:\d\d|\d{{4}})?{TIME}"
 )
 DATE_NAME = re.compile(r"(?<![a-zA-Z])(?i:date|dob|datum|fecha)(?![a-z])|[a-z]Date(?![a-z])")
-FIRST_DAY_OF_2000, FIRST_DAY_OF_2040 = 36526, 51136  # as spreadsheets count days
 CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 CALENDARS = (
     "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%m.%d.%Y",
@@ -58,7 +58,7 @@ def as_dates(name: str, cells: pa.ChunkedArray, date_format: str | None) -> pd.S
 def warn_of_day_numbers(table: pd.DataFrame, source: object) -> None:
     """Point out columns that may be dates which lost their format. Nothing in the file can prove it."""
     for name, column in table.select_dtypes("number").items():
-        if column.min() >= FIRST_DAY_OF_2000 and column.max() < FIRST_DAY_OF_2040:
+        if may_be_day_numbers(column):
             logging.getLogger(__name__).warning(
                 "%s: column %r is read as numbers, but may hold a spreadsheet's dates", source, name
             )

@@ -74,16 +74,17 @@ def _rows(content: bytes, separator: str, start: int = 1, strict: bool = True) -
 
 
 def _find_separator(content: bytes) -> str:
-    """The separator that splits the most rows into equally many cells."""
+    """The separator that splits the largest share of the rows into equally many cells."""
 
     def head(separator: str) -> list[Row]:
         with suppress(InputError):
             return list(islice(_rows(content, separator, strict=False), HEAD_ROWS))
         return []
 
-    def agreement(separator: str) -> int:
-        widths = Counter(len(row.cells) for row in head(separator) if len(row.cells) > 1)
-        return max(widths.values(), default=0)
+    def agreement(separator: str) -> float:
+        rows = head(separator)  # a wrong one finds more, where quoted cells hold line breaks
+        widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+        return max(widths.values()) / len(rows) if widths else 0
 
     best = max(SEPARATORS, key=agreement)
     if agreement(best):

@@ -6,7 +6,7 @@ from causym.core.errors import InputError
 from causym.data.reading.delimited import delimited_grid
 from causym.data.reading.excel import excel_grid
 from causym.data.reading.files import PARQUET_MARK, XLS_MARK, ZIP_MARK
-from causym.data.reading.grid import Grid
+from causym.data.reading.grid import Grid, without_rule
 
 
 def is_parquet(content: bytes) -> bool:
@@ -33,4 +33,4 @@ def read_grid(
         grid = delimited_grid(content, encoding, separator, header_line, footer_rows)
     if grid.title and header_line is None:
         logging.getLogger(__name__).warning("%s: what is above %s is taken as a title", source, grid.place(0))
-    return grid.rows(0, max(1, len(grid) - footer_rows))
+    return without_rule(grid.rows(0, max(1, len(grid) - footer_rows)))

@@ -78,6 +78,14 @@ def trimmed(grid: Grid) -> Grid:
     return replace(grid, columns=[column.filter(filled) for column in columns], lines=grid.lines[filled])
 
 
+def without_rule(grid: Grid) -> Grid:
+    """The grid without a row of dashes below its header: an underline, or units where there are none."""
+    if len(grid) < 3 or len(grid.columns) < 2 or "".join(grid.row(1)).strip("-–—=[]()"):
+        return grid
+    columns = [pa.chunked_array(cells[:1].chunks + cells[2:].chunks) for cells in grid.columns]
+    return replace(grid, columns=columns, lines=np.delete(grid.lines, 1))
+
+
 def table_start(head: Sequence[Row], header_line: int | None) -> int:
     """How many rows stand above the table, as its title. `head` holds the first rows that are not empty."""
     if not head:
