@@ -6,6 +6,7 @@ python benchmarks/gradient_peer.py METHOD TABLE.csv SEED STEPS
 import json
 import runpy
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +15,6 @@ from castle.algorithms import GOLEM, GraNDAG, NotearsNonlinear
 from castle.algorithms.gradient.gran_dag.torch.base import compute_constraint
 from castle.algorithms.gradient.notears.torch.golem_utils import GolemModel
 from castle.algorithms.gradient.notears.torch.models import squared_loss
-from timing import timed
 
 ADAPTER = Path(__file__).parent.parent / "src" / "causym" / "discovery" / "gcastle.py"
 
@@ -58,7 +58,9 @@ def main(method: str, path: str, seed: int, steps: int) -> None:
         "grandag": lambda: Grandag(input_dim=table.shape[1], random_seed=seed, iterations=steps),
     }[method]()
     learn = runpy.run_path(str(ADAPTER))["learn"]
-    pairs, seconds = timed(learn, learner, table, seed)
+    start = time.process_time()
+    pairs = learn(learner, table, seed)
+    seconds = time.process_time() - start
     objective, cyclicity = (value.item() for value in learner.outcome(torch.tensor(table.to_numpy())))
     print(json.dumps({"seconds": seconds, "pairs": pairs, "objective": objective, "cyclicity": cyclicity}))
 

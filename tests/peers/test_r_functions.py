@@ -1,5 +1,6 @@
 """R functions as methods, run in the environment of envs/r.yaml."""
 
+import re
 import subprocess
 from functools import cache
 
@@ -37,8 +38,6 @@ halved <- function(table, rows) table / 2
 loses <- function(table, rows) table[-1]
 invents <- function(table, rows) transform(table, kind = "new")
 
-linear <- function(x, y) lm(y ~ ., data = x)
-equation <- function(x, y) sprintf("%.17g * `%s`", coef(lm(y ~ 0 + x[[3]])), names(x)[3])
 own_class <- function(x, y, copies = nrow(x)) structure(list(rep(mean(y), copies)), class = "average")
 predict.average <- function(object, newdata) object[[1]]
 """
@@ -62,9 +61,10 @@ def table():
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory, environment):
+def folder(tmp_path_factory, environment, root):
     folder = tmp_path_factory.mktemp("r")
-    (folder / "functions.R").write_text(FUNCTIONS, encoding="utf-8")
+    examples = re.search(r"```r\n(.*?)```", (root / "docs/peers.md").read_text("utf-8"), re.S)[1]
+    (folder / "functions.R").write_text(examples + FUNCTIONS, encoding="utf-8")
     for name, source in STAND_INS.items():
         (folder / "sources" / name / "R").mkdir(parents=True)
         for file, text in {
@@ -217,7 +217,7 @@ def test_a_predict_method_may_be_in_the_same_file(run, runners, table):
 
 
 def test_a_string_is_an_equation(run, table):
-    formula = parse(run("fit", "equation", table, table[["größe"]] / 3)["formula"], NAMES)
+    formula = parse(run("fit", "slope", table[NAMES[2:]], table[["größe"]] / 3)["formula"], NAMES)
     assert formula.evaluate(table) == pytest.approx(table["größe"] / 3)
 
 
