@@ -91,3 +91,10 @@ def test_rows_are_written_as_utf_8_in_any_locale():
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, env=environment, check=True)
     assert done.stdout.decode() == "größe\n1.5\n"
+
+
+@pytest.mark.parametrize("command", ["", "fit", "fit t.csv --seed x", "sample m.json --row", "he keys"])
+def test_a_mistaken_command_gets_one_line(command, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(command.split())
+    assert len(capsys.readouterr().err.splitlines()) == 1
