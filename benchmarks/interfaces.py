@@ -86,7 +86,7 @@ FEATURES = {
     "sample": Feature(
         100_000,
         "from causym import load; model = load('model.json')",
-        "model.sample({rows}).to_csv('sample.csv', index=False)",
+        "model.sample({rows})",
         "sample model.json -n {rows} -o sample.csv",
     ),
     "dasr": regression(

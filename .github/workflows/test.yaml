@@ -28,6 +28,18 @@ jobs:
           cache-dependency-path: constraints.txt
       - run: make test
 
+  installs:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - run: make check-installs
+
   peers:
     runs-on: ubuntu-latest
     timeout-minutes: 40
