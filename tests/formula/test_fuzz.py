@@ -49,7 +49,8 @@ def test_absurd_repetition_is_refused(unit):
 
 
 @pytest.mark.parametrize(
-    ("text", "latex"), [("`a-b`^2", r"[\mathrm{a{-}b}]^{2}"), ("2*`2020`", r"2\,[\mathrm{2020}]")]
+    ("text", "latex"),
+    [("`a-b`^2", r"\left[\mathrm{a{-}b}\right]^{2}"), ("2*`2020`", r"2\,\left[\mathrm{2020}\right]")],
 )
 def test_a_name_is_not_typeset_as_arithmetic(text, latex):
     assert parse(text).to_latex() == latex

@@ -109,7 +109,7 @@ def test_exports_agree_with_the_model(mixed_model):
     point = {"age": 30, "treated": 1, "site = north": 0, "site = south": 1, "site = west": 0}
     value = mixed_model.to_sympy()["level"].subs({sympy.Symbol(name): x for name, x in point.items()})
     assert float(value) == pytest.approx(17, abs=0.2)
-    assert r"[\mathrm{site\ {=}\ south}]" in mixed_model.to_latex()
+    assert r"\left[\mathrm{site\ {=}\ south}\right]" in mixed_model.to_latex()
     assert set(mixed_model.to_networkx().edges) == mixed_model.graph.arrows
     assert mixed_model.to_latex().count("&=") == len(mixed_model.columns) + 1  # grade has two log-odds
 

@@ -54,7 +54,8 @@ def name_to_latex(name: str) -> str:
         return f"{letter}_{{{subscript}}}" if subscript else letter
     word = r"\mathrm{" + ("".join(map(_escape, name)) or r"\ ") + "}"
     # Or `2020` would read as a number, and `a-b` squared as a - b².
-    return f"[{word}]" if re.search(r"(^|\s)[\d.]|[-+*/^=<>]|^\W*$", name) else word
+    misleads = re.search(r"(^|\s)[\d.]|[-+*/^=<>]|^\W*$", re.sub(r"\(.*\)$", "", name))
+    return rf"\left[{word}\right]" if misleads else word
 
 
 def _escape(character: str) -> str:

@@ -38,7 +38,7 @@ class Choice:
         """The log-odds by a readable name."""
         first, *others = self.log_odds
         against = self.column.outcomes[first]
-        return {f"log-odds({self.column.label(code)} vs {against})": self.log_odds[code] for code in others}
+        return {f"log_odds({self.column.label(code)} vs {against})": self.log_odds[code] for code in others}
 
     def probabilities(self, inputs: Values) -> np.ndarray:
         """A row for each outcome."""
