@@ -172,6 +172,7 @@ def test_an_option_that_takes_a_list_makes_a_grid_only_when_nested(plan_of, role
         ("{regressor: dasr_he}", "causym.encrypted.server"),
         ("{regressor: dasr_he}", "causym.encrypted.estimator"),
         ("{model: scm, model_options: {discovery: miic}}", "causym.discovery.miic.skeleton"),
+        ("{model: scm, model_options: {rough_laws: {X1: X0}}}", "causym.regression.dasr.search"),
     ],
 )
 def test_the_code_version_covers_what_is_loaded_by_name(plan_of, method, module):

@@ -109,6 +109,12 @@ def test_a_cause_that_is_no_measurement_is_found(method, kind, clean):
     assert discover(table, method, keep=["odd"]).skeleton == CHAIN | {frozenset(("odd", "w"))}
 
 
+@pytest.mark.parametrize("alpha", [0, 1])
+def test_pcs_level_lies_strictly_between_0_and_1(alpha, clean):
+    with pytest.raises(causym.InputError, match="alpha must be a finite number above 0 and below 1"):
+        causym.discover(clean(), "pc", alpha=alpha)
+
+
 def test_keep_must_name_a_column(clean):
     with pytest.raises(causym.InputError, match="unknown column in keep 'X'"):
         causym.discover(clean(), keep="X")

@@ -76,6 +76,8 @@ class Method:
             options = self.steps["model"].options
             entries.append(registry.find("discovery", options.get("discovery", "equations")))
             entries.append(registry.find("regressor", options.get("regressor", "symbolic")))
+            if options.get("rough_laws"):
+                entries.append(registry.find("regressor", "dasr"))
         parties = ["causym.encrypted.party"] * self.uses("dasr_he")
         return [*(source for entry in entries for source in entry.sources), *parties]
 

@@ -31,15 +31,23 @@ def check_count(option: str, value: int, lowest: int, highest: float = math.inf)
 
 
 def check_number(
-    option: str, value: object, lowest: float, highest: float = math.inf, *, above: bool = False
+    option: str,
+    value: object,
+    lowest: float,
+    highest: float = math.inf,
+    *,
+    above: bool = False,
+    below: bool = False,
 ) -> float:
-    """The value, if it is finite and within the limits. With `above`, it may not equal the lower one."""
+    """The value, if it is finite and within the limits. `above` and `below` rule out the limit itself."""
     if isinstance(value, Real) and not isinstance(value, bool):
         number = float(value)
-        if math.isfinite(number) and lowest <= number <= highest and not (above and number == lowest):
+        ruled_out = (above and number == lowest) or (below and number == highest)
+        if math.isfinite(number) and lowest <= number <= highest and not ruled_out:
             return number
     limits = f"{'above' if above else 'of at least'} {lowest:g}"
-    limits += f" and at most {highest:g}" * (highest < math.inf)
+    if highest < math.inf:
+        limits += f" and {'below' if below else 'at most'} {highest:g}"
     raise InputError(f"{option} must be a finite number {limits}, not {value!r}")
 
 

@@ -19,7 +19,7 @@ _TAIL = -1
 
 def pc(table: pd.DataFrame, *, alpha: float = 0.05) -> Graph:
     """Stable PC with Fisher's z test at level `alpha`. A constant column gets no edge."""
-    check_number("alpha", alpha, 0, 1, above=True)
+    check_number("alpha", alpha, 0, 1, above=True, below=True)
     table = numeric_table(table, "PC")
     varying = varying_columns(table)
     if varying.shape[1] < 2:
