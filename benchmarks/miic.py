@@ -13,8 +13,8 @@ import pandas as pd
 from inputs import SHARED
 from timing import timed
 
+from causym.core.usage import peak_megabytes
 from causym.discovery.miic import miic, warm_up
-from causym.encrypted.usage import peak_megabytes
 from causym.graph import Graph
 
 WIDE = 20

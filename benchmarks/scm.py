@@ -14,9 +14,9 @@ from inputs import SYMPROD, real_system
 from timing import timed
 
 import causym
+from causym.core.usage import peak_megabytes
 from causym.data.catalogue import CATALOGUE
 from causym.discovery.equations import warm_up
-from causym.encrypted.usage import peak_megabytes
 from causym.scm.random_models import random_model
 from causym.scm.written import written_model
 from causym.scores.effects import counterfactual_error, effect_error, intervention_error

@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 from timing import median_timed, timed
 
-from causym.encrypted.usage import peak_megabytes
+from causym.core.usage import peak_megabytes
 from causym.scores.sinkhorn import SinkhornReference, sinkhorn, warm_up
 from causym.scores.transport_samples import Floats
 

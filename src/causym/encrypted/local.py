@@ -14,6 +14,7 @@ from typing import Any
 from causym.core.errors import InputError, how_it_ended
 from causym.core.options import check_count
 from causym.core.threads import THREAD_VARIABLES
+from causym.core.usage import cpu_seconds, peak_megabytes
 from causym.encrypted.key_holder import Plan
 from causym.encrypted.keys import read_public_keys
 from causym.encrypted.limits import MAX_OWNERS, MAX_QUERIES
@@ -21,7 +22,6 @@ from causym.encrypted.messages import ProtocolError
 from causym.encrypted.owner import Groups, check_fingerprint, make_share, send_share
 from causym.encrypted.study import Study
 from causym.encrypted.transport import connect
-from causym.encrypted.usage import cpu_seconds, peak_megabytes
 
 
 def run_locally(

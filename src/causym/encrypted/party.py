@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from causym.core.errors import CausymError, InputError
+from causym.core.usage import cpu_seconds, peak_megabytes
 from causym.encrypted.key_holder import Plan, search
 from causym.encrypted.keys import read_public_keys, read_secret_key, write_keys
 from causym.encrypted.server import Server
 from causym.encrypted.study import Study
 from causym.encrypted.transport import connect, listen
-from causym.encrypted.usage import cpu_seconds, peak_megabytes
 
 
 def _hear() -> dict[str, Any]:

@@ -60,6 +60,10 @@ def checked_table(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+def checked_inputs(X: Any) -> pd.DataFrame:
+    return checked_table(input_table(X))
+
+
 def target_values(y: Any, rows: int) -> Array:
     if np.shape(y) not in ((rows,), (rows, 1)):
         raise InputError(f"y must hold one value for each of the {rows} rows, but has shape {np.shape(y)}")

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, KFold
@@ -12,14 +11,14 @@ from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 
 from causym.formula import polynomial
-from causym.regression.base import FormulaRegressor, checked_table, input_table, target_values
+from causym.regression.base import FormulaRegressor, checked_inputs, target_values
 
 
 class LinearModel(FormulaRegressor):
     """Least squares on all inputs, with its formula."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        inputs, scaler = _checked(X), StandardScaler()
+        inputs, scaler = checked_inputs(X), StandardScaler()
         self._remember(inputs)
         # Unscaled, a column far smaller than another would be taken for rounding error.
         line = LinearRegression().fit(scaler.fit_transform(inputs), target_values(y, len(inputs)))
@@ -38,7 +37,7 @@ class TunedTree(RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         # scikit-learn takes values within 1e-7 for equal, and rounds them to single precision.
         self._inputs = StandardScaler()
-        X, y = self._inputs.fit_transform(_checked(X)), target_values(y, len(X))
+        X, y = self._inputs.fit_transform(checked_inputs(X)), target_values(y, len(X))
         grid = {"max_depth": range(1, self.max_depth + 1), "min_samples_leaf": [5, 20]}
         settings = _best(DecisionTreeRegressor(random_state=self.seed), grid, X, y, self.seed)
         self.tree_ = DecisionTreeRegressor(random_state=self.seed, **settings).fit(X, y)
@@ -48,7 +47,7 @@ class TunedTree(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.tree_.predict(self._inputs.transform(_checked(X)))
+        return self.tree_.predict(self._inputs.transform(checked_inputs(X)))
 
 
 class TunedSVR(RegressorMixin, BaseEstimator):
@@ -64,7 +63,7 @@ class TunedSVR(RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         self._inputs, self._target = StandardScaler(), StandardScaler()
         rows = np.random.default_rng(self.seed).permutation(len(X))[: self.max_rows]
-        inputs = self._inputs.fit_transform(_checked(X))[rows]
+        inputs = self._inputs.fit_transform(checked_inputs(X))[rows]
         target = self._target.fit_transform(target_values(y, len(X))[:, None])[rows, 0]
         width = inputs.shape[1]
         grid = {"C": [0.3, 3, 30], "gamma": [0.02 / width, 0.15 / width, 1 / width], "epsilon": [0.1, 0.4]}
@@ -77,12 +76,8 @@ class TunedSVR(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        scaled = self.svr_.predict(self._inputs.transform(_checked(X)))
+        scaled = self.svr_.predict(self._inputs.transform(checked_inputs(X)))
         return self._target.inverse_transform(scaled[:, None])[:, 0]
-
-
-def _checked(X: Any) -> pd.DataFrame:
-    return checked_table(input_table(X))
 
 
 def _best(estimator: Any, grid: dict[str, Any], X: Any, y: Any, seed: int) -> dict[str, Any]:

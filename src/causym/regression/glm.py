@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from causym.formula import polynomial
-from causym.regression.base import FormulaRegressor, checked_table, input_table, target_values
+from causym.regression.base import FormulaRegressor, checked_inputs, target_values
 
 _ALIASED = 1e-7  # share of a term that must be new; the tolerance of R's `lm`
 _ROUNDING = 1e-11  # share of the target below which a term is rounding error
@@ -24,7 +24,7 @@ class InteractionGLM(FormulaRegressor):
         self.max_terms = max_terms
 
     def fit(self, X: Any, y: Any) -> Self:
-        inputs = checked_table(input_table(X))
+        inputs = checked_inputs(X)
         target = target_values(y, len(inputs))
         self._remember(inputs)
 

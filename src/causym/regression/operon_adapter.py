@@ -12,7 +12,7 @@ from pyoperon.sklearn import SymbolicRegressor
 from causym.core.errors import unknown_name
 from causym.formula import Formula
 from causym.formula.tree import add, apply, multiply, number, operands, variable
-from causym.regression.base import FormulaRegressor, checked_table, input_table, target_values
+from causym.regression.base import FormulaRegressor, checked_inputs, target_values
 
 _SAME_NAME = (
     "abs",
@@ -80,7 +80,7 @@ class Operon(FormulaRegressor):
         self.further = further
 
     def fit(self, X: Any, y: Any) -> Self:
-        inputs = checked_table(input_table(X))
+        inputs = checked_inputs(X)
         target = target_values(y, len(inputs))
         self._remember(inputs)
         self.model_ = SymbolicRegressor(**self._keywords())

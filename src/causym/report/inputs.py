@@ -9,23 +9,27 @@ from causym.bench.jobs import Jobs
 
 # Every other kind is a table, and comes as LaTeX too.
 PLOT_KINDS = ("graphs", "graph_scores", "node_errors", "distances", "overview", "trade_off", "agreement")
-_ASSETS = ("clinical/published.csv", "page.html", "style.css")
+_PUBLISHED = "clinical/published.csv"
 
 
 def figure_version(jobs: Jobs, figure: Figure | TaskFigure) -> str:
     places = [list(jobs.plan.methods).index(method.id) for method in figure.methods]  # these set the markers
-    return _digest(figure, places, jobs.code.of(["causym.report.figures"]))
+    return _digest(figure, places, jobs.code.of(["causym.report.figures"]), _read(_PUBLISHED))
 
 
 def tables_version(jobs: Jobs) -> str:
-    return _digest(jobs.plan.experiments, jobs.plan.task_experiments, jobs.code.of(["causym.report.tables"]))
+    code = jobs.code.of(["causym.report.tables"])
+    return _digest(jobs.plan.experiments, jobs.plan.task_experiments, code, _read(_PUBLISHED))
 
 
 def page_version(jobs: Jobs) -> str:
     code = jobs.code.of(["causym.report.page"])
-    return _digest(jobs.plan.config, code)
+    return _digest(jobs.plan.config, code, *map(_read, (_PUBLISHED, "page.html", "style.css")))
+
+
+def _read(name: str) -> bytes:
+    return (Path(__file__).parent / name).read_bytes()
 
 
 def _digest(*settings: object) -> str:
-    assets = [(Path(__file__).parent / name).read_bytes() for name in _ASSETS]
-    return hashlib.sha256(repr((settings, assets)).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr(settings).encode()).hexdigest()[:16]

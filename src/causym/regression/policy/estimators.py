@@ -14,7 +14,7 @@ from causym.core.threads import one_blas_thread
 from causym.data.tables import varying_columns
 from causym.formula.functions import Array
 from causym.formula.tree import number
-from causym.regression.base import FormulaRegressor, checked_table, input_table, target_values
+from causym.regression.base import FormulaRegressor, checked_inputs, target_values
 from causym.regression.policy.evolution import Evolution
 from causym.regression.policy.language import Language, Tokens
 from causym.regression.policy.network import Policy
@@ -51,7 +51,7 @@ class DSRRegressor(FormulaRegressor):
     def fit(self, X: Any, y: Any) -> Self:
         """Search for `y` as a formula of the columns of `X`. An array's columns are named x0, x1, ..."""
         self._check_settings()
-        table = checked_table(input_table(X))
+        table = checked_inputs(X)
         target = target_values(y, len(table))
         inputs = varying_columns(table)
         limits = self.min_length, self.max_length, self.max_constants

@@ -12,7 +12,7 @@ from causym.core.options import check_number
 from causym.core.threads import one_blas_thread
 from causym.data.tables import varying_columns
 from causym.formula.tree import number
-from causym.regression.base import FormulaRegressor, checked_table, input_table, target_values
+from causym.regression.base import FormulaRegressor, checked_inputs, target_values
 from causym.regression.symbolic.front import Entry, finish
 from causym.regression.symbolic.grammar import Grammar
 from causym.regression.symbolic.pool import Goal
@@ -63,7 +63,7 @@ class SymbolicRegressor(FormulaRegressor):
         stop_size = math.inf if self.stop_size is None else check_number("stop_size", self.stop_size, 0)
         goal = Goal(check_number("stop_loss", self.stop_loss, 0), stop_size)
         effort = check_number("effort", self.effort, 0)
-        table = checked_table(input_table(X))
+        table = checked_inputs(X)
         target = target_values(y, len(table))
         inputs = varying_columns(table)
         if inputs.empty or np.ptp(target) == 0:
