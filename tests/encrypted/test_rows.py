@@ -57,7 +57,17 @@ def test_an_encrypted_loss_errs_by_far_less_than_the_margin_of_a_comparison(tube
     for a, b, c in ([0.03, 0.4, 1.1], [2.0, 3.0, 0.1]):
         expected = np.mean((a * tubes.height + tubes.age**b / c - tubes.diameter) ** 2)
         margin = RELATIVE_MARGIN * expected + ABSOLUTE_MARGIN
-        assert search._fit(tree, 0, [a, b, c], "").loss == pytest.approx(expected, abs=margin / 4)
+        assert search._fit(tree, 0, [a, b, c], "").loss == pytest.approx(expected, abs=margin / 20)
+
+
+def test_noise_breaks_no_tie_where_the_loss_is_nil(tubes, roles_of):
+    roles = roles_of(mode="rows")
+    roles.share(tubes.assign(diameter=tubes.age / 4 + 4))
+    tree = read_form("age*C + C", roles.study)
+    search = RowsSearch(roles.link, roles.keys.secret, roles.study, [tree], "", seed=0)
+    fitted = search._fit(tree, 0, [0.25, 4.0], "1e-9 x 2")
+    assert fitted.constants == [0.25, 4.0]
+    assert abs(fitted.loss) < ABSOLUTE_MARGIN / 20
 
 
 def test_the_best_candidate_wins_over_the_strata_and_an_overflow_is_counted(tubes, roles_of):

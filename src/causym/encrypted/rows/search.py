@@ -21,7 +21,7 @@ SCHEDULE = "50% x 6, 0.5 x 2, 15% x 5, 5% x 6, 1.5% x 6, 0.5% x 5"
 RELATIVE_MARGIN = 1e-5
 ABSOLUTE_MARGIN = 1e-6
 
-# A value that outgrew its ciphertext decrypts to noise of about 2^59.
+# A value that outgrew its ciphertext decrypts to noise of 2^49 or more.
 _OVERFLOW = 2.0**36
 _CEILING = 2.0**20  # of a quotient or a power, so that one that reaches it makes the loss overflow
 _PROBES = 5

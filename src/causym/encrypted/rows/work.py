@@ -24,6 +24,10 @@ from causym.regression.dasr.kexpression import Tree, evaluate
 Ask = Callable[[Message], Message]
 Batch = tuple[int, dict[str, Ciphertext]]  # how many slots hold rows, and the columns
 
+# Summing the slots adds noise of a fixed size: 2e-6 at the usual scale, which would decide comparisons.
+# So a loss is summed at a scale that is this many times finer.
+_LOSS_GAIN = 2.0**10
+
 
 class RowsWork:
     kinds = ("fit", "result")
@@ -100,10 +104,10 @@ class _Fit:
             residuals = evaluate(self._tree, constants, columns, self._operations) - columns[self._target]
             # A square and a mask need two levels, and take less time with no more than that.
             residuals = self._wrapped(self._arithmetic.lowered(residuals, min(residuals.level, FLOOR + 2)))
-            shares.append(residuals * residuals * ((slots < rows) / self._rows))
-        return self._wrapped(
-            self._keys.sum_slots(self._arithmetic.lowered(reduce(operator.add, shares), FLOOR))
-        )
+            shares.append(residuals * residuals * ((slots < rows) * _LOSS_GAIN / self._rows))
+        total = self._keys.sum_slots(self._arithmetic.lowered(reduce(operator.add, shares), FLOOR))
+        total.scale *= _LOSS_GAIN
+        return self._wrapped(total)
 
     def _delegated(self, operation: str, *operands: Encrypted) -> Encrypted:
         return self._wrapped(self._fresh(operation, *(self._arithmetic.lowered(x, FLOOR) for x in operands)))
