@@ -33,7 +33,7 @@ def test_the_authors_schedule_makes_sixty_comparisons_for_each_constant():
 
 
 @pytest.mark.parametrize(
-    "text", ["0.1", "x 3", "-1 x 3", "100% x 1", "nan x 1", "1 x 0", "1 x 1e9", "1 x 1,", 3]
+    "text", ["0.1", "x 3", "-1 x 3", "1e-13 x 3", "100% x 1", "nan x 1", "1 x 0", "1 x 1e9", "1 x 1,", 3]
 )
 def test_a_bad_schedule_is_refused(text):
     with pytest.raises(InputError, match="stage"):

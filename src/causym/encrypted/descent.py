@@ -15,6 +15,7 @@ from causym.formula.functions import Array
 
 MAX_STAGES = 200
 MAX_REPEATS = 1000
+MIN_STEP = 1e-9  # about the noise of an encrypted constant
 
 # (constants, index, trial) -> 1 if the loss is strictly lower with `trial` at `index`, else 0
 Improves = Callable[[Sequence[Any], int, Any], Any]
@@ -63,9 +64,9 @@ def _parse_stage(text: str) -> Stage:
         stage = Stage(float(step.removesuffix("%")) / (100 if relative else 1), int(repeats), relative)
     except ValueError:
         stage = Stage(math.nan, 0)
-    if not (0 < stage.step < (1 if relative else 1e6) and 1 <= stage.repeats <= MAX_REPEATS):
+    if not (MIN_STEP <= stage.step < (1 if relative else 1e6) and 1 <= stage.repeats <= MAX_REPEATS):
         raise InputError(
-            f"a stage is a positive step and 1 to {MAX_REPEATS} repeats, as in '0.1 x 10' or '1% x 10', "
-            f"not {text!r}"
+            f"a stage is a step of at least {MIN_STEP:g} and 1 to {MAX_REPEATS} repeats, as in '0.1 x 10' or "
+            f"'1% x 10', not {text!r}"
         )
     return stage
