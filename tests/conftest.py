@@ -8,12 +8,19 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
 from causym.bench.project import write_project
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 # Hypothesis also draws literals from the modules imported so far, which depend on the order of the tests.
 providers._get_local_constants = lambda: providers._local_constants
