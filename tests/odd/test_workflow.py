@@ -52,6 +52,13 @@ def test_no_method_gets_a_column_that_is_no_measurement(oddity, odd_table, prepa
         assert is_kept == ("`keep`" in row["reason"])
 
 
+def test_two_spellings_of_a_level_need_the_users_word(prepared):
+    table = pd.DataFrame({"x": np.sqrt(np.arange(40)), "sex": ["F", "M", "f", None] * 10})
+    assert "'sex' has both 'F' and 'f'" in prepared(table)["reason"]
+    assert prepared(table, keep=["sex"])["status"] == "ok"
+    assert prepared(table.assign(sex=table.sex.str.upper()))["status"] == "ok"
+
+
 @pytest.mark.parametrize(
     "text",
     ["__import__('os').getcwd()", "x.real", "[x for x in x]", "lambda: 1", "(" * 400 + "x" + ")" * 400],

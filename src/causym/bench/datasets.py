@@ -12,6 +12,7 @@ from causym.core.errors import CausymError, InputError
 from causym.core.seeds import derive_seed
 from causym.data.measurements import why_not_modelled
 from causym.data.reading import match_column, read_edges
+from causym.data.spellings import two_spellings
 from causym.data.split import split_rows
 from causym.data.tables import write_table
 from causym.graph import Graph
@@ -88,6 +89,8 @@ def _require_measurements(table: pd.DataFrame, keep: list[str]) -> None:
         if reason := why_not_modelled(name, column, name in keep):
             keys = "`drop`" if why_not_modelled(name, column, keep=True) else "`drop` or `keep`"
             raise InputError(f"column {name!r} cannot be used: {reason}. List it under {keys}")
+        if name not in keep and (both := two_spellings(name, column)):
+            raise InputError(f"column {both}. Spell them alike or, if they differ, list it under `keep`")
 
 
 def _save_experiments(table: pd.DataFrame, folder: Path) -> list[str]:

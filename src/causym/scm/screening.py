@@ -2,7 +2,6 @@
 
 import logging
 import math
-import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -11,8 +10,9 @@ import pandas as pd
 
 from causym.core.errors import InputError, unknown_name
 from causym.data.measurements import is_numeric, why_not_modelled
+from causym.data.spellings import warn_of_spellings
 from causym.data.tables import named_table
-from causym.scm.columns import LEVEL_DTYPES, NUMBER_DTYPES, ORDERED, Column, Level, as_level
+from causym.scm.columns import LEVEL_DTYPES, NUMBER_DTYPES, ORDERED, Column, as_level
 
 MIN_ROWS = 5
 _PILE_SHARE, _PILE_ROWS = 0.02, 5
@@ -62,7 +62,7 @@ def screen(table: pd.DataFrame, keep: Collection[str] = ()) -> Screened:
             set_aside[name] = reason
             continue
         column = _typed(name, present)
-        _warn_of_spellings(column)
+        warn_of_spellings(name, present)
         values[name] = column.encode(series)
         types[name] = column if column.levels else _measured(column, values[name])
     screened = Screened(types, pd.DataFrame(values), set_aside)
@@ -73,16 +73,6 @@ def screen(table: pd.DataFrame, keep: Collection[str] = ()) -> Screened:
     for name, reason in set_aside.items():
         _log.warning("%r is set aside: %s", name, reason)
     return screened
-
-
-def _warn_of_spellings(column: Column) -> None:
-    """Levels that look alike stay apart, since they may differ on purpose, as the genotypes AA and Aa do."""
-    first: dict[str, Level] = {}
-    for level in column.levels:
-        plain = " ".join(unicodedata.normalize("NFKC", str(level)).casefold().split()).rstrip(".")
-        if (other := first.setdefault(plain, level)) != level:
-            _log.warning("%r has both %r and %r, which count as two levels", column.name, other, level)
-            return
 
 
 def _typed(name: str, present: pd.Series) -> Column:

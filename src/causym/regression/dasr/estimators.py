@@ -10,6 +10,7 @@ import pandas as pd
 from causym.core.errors import InputError, unknown_name
 from causym.core.options import check_count, check_options, text_list
 from causym.core.threads import one_blas_thread
+from causym.data.spellings import warn_of_spellings
 from causym.formula.functions import Array
 from causym.formula.piecewise import Piecewise
 from causym.formula.strata import Strata
@@ -80,6 +81,8 @@ class EnumeratingRegressor(FormulaRegressor):
         checked_table(table[list(features)])
         if len(table) < 3:
             raise InputError(f"fitting an equation needs at least 3 rows, not {len(table)}")
+        for name in splits.variables:
+            warn_of_spellings(name, table[name])
         return Cohort(table, features, target_values(y, len(table)), splits, self.min_stratum_rows, self.seed)
 
     def _choose(self, candidates: Sequence[Candidate], cohort: Cohort) -> tuple[_Entry, list[_Entry]]:
