@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -36,3 +37,17 @@ def test_the_nearest_name_is_offered_in_any_letter_case():
 def test_importing_the_package_loads_no_heavy_library():
     code = "import causym.cli, sys; print(sorted({'numpy', 'pandas', 'numba'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_with_nowhere_to_cache_a_kernel_runs_after_one_warning(tmp_path):
+    (tmp_path / "kernels.py").write_text(
+        "from causym.core.compiled import cached\n"
+        "print(cached()(lambda x: x + 1)(1), cached()(lambda x: x * 3)(1))"
+    )
+    # numba may then use only the folder that is named, and none is.
+    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
+    done = subprocess.run(
+        [sys.executable, tmp_path / "kernels.py"], env=os.environ | nowhere, text=True, capture_output=True
+    )
+    assert done.stdout == "2 3\n"
+    assert done.stderr.count("set NUMBA_CACHE_DIR") == 1

@@ -8,9 +8,9 @@ per column.
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from causym.core.compiled import cached
 from causym.formula.functions import LOG_FLOOR, Array
 
 Indices = NDArray[np.int64]
@@ -27,7 +27,7 @@ SQRT, SAFE_SQRT, ABS, SIN, COS, TAN, SINH, COSH, TANH, FLOOR, CEIL, ROUND, GAMMA
 # A column is redundant if projection leaves less than this share of its length.
 _REDUNDANT = 1e-11
 
-_compiled = njit(cache=True, error_model="numpy")
+_compiled = cached(error_model="numpy")
 
 
 @_compiled
@@ -171,7 +171,7 @@ def backward(
                     out[i] = own[i] * value[i] * np.log(abs(other[i])) if other[i] != 0 else 0.0
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
+@cached(fastmath={"reassoc", "contract"})
 def _dot(a: Array, b: Array) -> float:
     total = 0.0
     for i in range(len(a)):

@@ -3,8 +3,8 @@
 from collections.abc import Generator, Iterator
 
 import numpy as np
-from numba import njit
 
+from causym.core.compiled import cached
 from causym.scores.transport_kernel import Kernel, Plan
 from causym.scores.transport_samples import Floats
 
@@ -72,7 +72,7 @@ def _step_sizes(plan: Plan, weights: Floats) -> Floats:
     return sinkhorn / np.clip(plan.curvature / mass + np.abs(excess), DAMPING, 1)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@cached(fastmath=True, error_model="numpy")
 def _direction(
     gradient: Floats, step_sizes: Floats, steps: Floats, mass_changes: Floats, recorded: int
 ) -> Floats:
@@ -94,7 +94,7 @@ def _direction(
     return direction
 
 
-@njit(cache=True, fastmath=True)
+@cached(fastmath=True)
 def _dot(left: Floats, right: Floats) -> float:
     total = 0.0
     for j in range(len(left)):
@@ -102,7 +102,7 @@ def _dot(left: Floats, right: Floats) -> float:
     return total
 
 
-@njit(cache=True, fastmath=True)
+@cached(fastmath=True)
 def _add_multiple(total: Floats, factor: float, vector: Floats) -> None:
     for j in range(len(total)):
         total[j] += factor * vector[j]

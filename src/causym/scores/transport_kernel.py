@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from causym.core.compiled import cached
 from causym.scores.transport_samples import Cloud, Floats
 
 Singles = NDArray[np.float32]
@@ -131,7 +131,7 @@ class Kernel:
         _exponentiate(logits, self._peaks[rows], block)
 
 
-@njit(cache=True, fastmath=True)
+@cached(fastmath=True)
 def _exponentiate(logits: NDArray[np.floating], peaks: NDArray[np.floating], out: Entries) -> None:
     """exp(logits - peaks) as 2^k exp(r), which vectorises where a call to the maths library does not."""
     single = np.float32
@@ -147,12 +147,12 @@ def _exponentiate(logits: NDArray[np.floating], peaks: NDArray[np.floating], out
             out[i, j] = bits >> DROPPED_BITS if exponent > single(-CUTOFF) else 0
 
 
-@njit(cache=True)
+@cached()
 def _decoded(entry: np.uint16) -> np.float32:
     return np.uint32(np.uint32(entry) << DROPPED_BITS).view(np.float32)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@cached(fastmath=True, error_model="numpy")
 def _sweep(block: Entries, scaling: Singles, masses: Floats, sums: Floats, column_mass: Floats) -> None:
     """Normalise the rows and add them to the column totals, reading the block from memory only once.
 

@@ -4,16 +4,16 @@ The rows are sorted once for each predictor, and each split keeps those orders.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from causym.core.compiled import cached
 from causym.synthesis.columns import Floats
 
 Rows = NDArray[np.uint32]
 
 _LARGEST_REGRESSION_LEAF = 5
 _ONE = np.uint64(1)
-_kernel = njit(cache=True, nogil=True, error_model="numpy")
+_kernel = cached(nogil=True, error_model="numpy")
 
 
 @_kernel

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from causym.core.compiled import cached
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -65,7 +66,7 @@ class Design:
         return selection.coefficients @ self.terms[selection.used]
 
 
-@njit(cache=True, fastmath={"contract"}, error_model="numpy")
+@cached(fastmath={"contract"}, error_model="numpy")
 def _sweep(matrix: Floats, size: int, pivot: int | np.int64, sign: float) -> None:
     """Take a term into the regression (`sign` 1) or out of it (-1), as in Goodnight's sweep operator."""
     scale = 1.0 / matrix[pivot, pivot]
@@ -82,7 +83,7 @@ def _sweep(matrix: Floats, size: int, pivot: int | np.int64, sign: float) -> Non
     source[pivot] = -scale
 
 
-@njit(cache=True, error_model="numpy")
+@cached(error_model="numpy")
 def _choose(
     swept: Floats,
     active: NDArray[np.bool_],

@@ -1,20 +1,19 @@
 """The arrays that the compiled kernels read and write, and the way the kernels are compiled."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from causym.core.compiled import NO_ALLOCATION
+from causym.core.compiled import NO_ALLOCATION, Function
 from causym.discovery.miic.columns import Column
 from causym.discovery.miic.nml import CountScores
 
 Ints = NDArray[np.int64]
 # Unsigned, so that numba does not test every index for wrapping round.
 Indices = NDArray[np.uint32]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 MAX_CELLS = 50
 MAX_START_BINS = 30

@@ -4,8 +4,8 @@ import operator
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
+from causym.core.compiled import cached
 from causym.core.errors import InputError, unknown_name
 from causym.formula.tree import Formula, apply, number, variable
 
@@ -68,7 +68,7 @@ class Language:
         return stack[0]
 
 
-@njit(cache=True)
+@cached()
 def _next_token(
     prefix: np.ndarray,
     arity: np.ndarray,
@@ -110,7 +110,7 @@ def _next_token(
     return parent, sibling
 
 
-@njit(cache=True)
+@cached()
 def _observe(
     tokens: np.ndarray,
     position: int,
@@ -127,7 +127,7 @@ def _observe(
     return family, logits
 
 
-@njit(cache=True)
+@cached()
 def _allows(
     tokens: np.ndarray, arity: np.ndarray, kind: np.ndarray, base: np.ndarray, settings: np.ndarray
 ) -> bool:
