@@ -18,7 +18,7 @@ for route in ${*:-wheel git}; do
     mkdir -p "$work/$route/home"
     cd "$work/$route"
     "${PYTHON:-python3}" -m venv env
-    source="causym @ git+file://$root"
+    source="git+file://$root"
     if [ "$route" = wheel ]; then
         git clone --quiet "$root" clone
         env/bin/pip wheel --quiet --no-deps ./clone
