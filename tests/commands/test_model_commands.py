@@ -39,6 +39,11 @@ def test_discovered_edges_feed_a_fit_whose_samples_are_the_librarys(folder, caps
     assert pd.read_parquet("rows.parquet").equals(expected)
 
 
+def test_a_law_may_name_columns_in_another_letter_case(folder, capsys):
+    run("fit cohort.csv --law 'DOSE=Age/10 + 2' -q")
+    assert "dose = 0.1*age + 2" in capsys.readouterr().out
+
+
 def test_reading_options_and_warnings_reach_the_user(folder, capsys):
     table = pd.read_csv("cohort.csv").assign(visit="2024-01-31")
     table.assign(dose=table.dose.mask(table.index < 3)).to_csv(

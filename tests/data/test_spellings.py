@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import causym
+from causym.data.reading import match_formula
 from causym.data.spellings import two_spellings
 
 
@@ -30,3 +31,24 @@ def test_different_levels_draw_no_remark(values):
 def test_a_fit_warns_of_them(fit, caplog):
     fit(pd.DataFrame({"x": np.sqrt(np.arange(1, 31)), "sex": ["F", "M", "f"] * 10}))
     assert "'sex' has both 'F' and 'f', which count as two levels" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("age/4+4", "AGE/4+4"),
+        ("`Range  1` * 1e5 + 2E5*e5", "`range 1` * 1e5 + 2E5*E5"),
+        ("log (log) + pi", "log (LOG) + pi"),
+        ("`pi` + weight", "PI + weight"),
+        ('sex == "age"', 'Sex == "age"'),
+        ("sex != 'age'", "Sex != 'age'"),
+        ("aa + AA", "aa + AA"),
+    ],
+)
+def test_a_formula_takes_the_tables_spelling(typed, expected):
+    assert match_formula(typed, ["AGE", "range 1", "E5", "LOG", "PI", "Sex", "aa", "AA"]) == expected
+
+
+def test_a_variable_that_fits_two_columns_is_refused():
+    with pytest.raises(causym.InputError, match="could be 'aa' or 'AA'"):
+        match_formula("Aa + 1", ["aa", "AA"])

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from causym.bench.clinical.splits import task_table
 from causym.bench.datasets import prepare_data
 from causym.bench.jobs import Jobs
 from causym.bench.records import read_record
@@ -50,6 +51,13 @@ def test_no_method_gets_a_column_that_is_no_measurement(oddity, odd_table, prepa
         assert prepared(odd_table(oddity), drop=["odd"])["status"] == "ok"
         is_kept = prepared(odd_table(oddity), keep=["Odd"])["status"] == "ok"
         assert is_kept == ("`keep`" in row["reason"])
+
+
+def test_a_tasks_mapping_may_name_columns_in_another_letter_case(tmp_path):
+    (tmp_path / "own.csv").write_text("MONTHS,Size\n6,3\n24,4\n")
+    columns = {"age": {"equation": "months/12"}, "size": "size"}
+    table = task_table({"task": "own", "source": {"file": str(tmp_path / "own.csv"), "columns": columns}})
+    assert table.to_dict("list") == {"age": [0.5, 2], "size": [3, 4]}
 
 
 def test_two_spellings_of_a_level_need_the_users_word(prepared):

@@ -38,6 +38,14 @@ def test_strata_by_a_column_of_text(run):
     assert 'depth = 0.5*age + 11    for sex == "F"\ndepth = 0.5*age + 12    for sex == "M"' in output
 
 
+def test_names_may_be_typed_in_another_letter_case(run):
+    def typed(age, sex):
+        formulas = ["--base", f"sqrt({age}) + 9", "--stratum", sex, "--stratum", f"{age} <= 2"]
+        return run("--target", "depth", "--features", age, "--edits", "0", *formulas)
+
+    assert typed("AGE", "Sex") == typed("age", "sex")
+
+
 def test_no_row_or_column_is_left_out_silently(run):
     with pytest.raises(InputError, match=r"1 of the 60 rows are incomplete \(height lacks 1\)"):
         run("--target", "tube")

@@ -55,7 +55,9 @@ def run(options: argparse.Namespace) -> None:
     from causym.regression.dasr import DASRRegressor
 
     check_count("--digits", options.digits, 1, 17)
-    table, target, features = _read(options)
+    table = shared.read_table(options)
+    _spell_as_in(list(table.columns), options)
+    table, target, features = _needed(table, options)
     model = DASRRegressor(
         options.base, options.stratum, options.selection, options.seed, features, options.edits
     )
@@ -63,13 +65,22 @@ def run(options: argparse.Namespace) -> None:
     _show(model, table, target, options.digits)
 
 
-def _read(options: argparse.Namespace) -> tuple[pd.DataFrame, str, list[str]]:
+def _spell_as_in(columns: list[str], options: argparse.Namespace) -> None:
+    from causym.data.reading.names import folded, match_column, match_formula
+
+    names = set(map(folded, columns))  # a stratum may be a bare column, whatever its name holds
+    options.base = [match_formula(text, columns) for text in options.base]
+    options.stratum = [
+        (match_column if folded(text) in names else match_formula)(text, columns) for text in options.stratum
+    ]
+
+
+def _needed(table: pd.DataFrame, options: argparse.Namespace) -> tuple[pd.DataFrame, str, list[str]]:
     """The columns that the search needs, and the names of the target and of any chosen features."""
     from causym.data.reading import match_column
     from causym.formula import parse
     from causym.formula.strata import Strata
 
-    table = shared.read_table(options)
     target = match_column(options.target, table.columns)
     features = [match_column(name, table.columns) for name in options.features]
     in_bases = [name for base in options.base for name in parse(base, table.columns).variables]

@@ -1,6 +1,7 @@
 """Fit a causal model to a table."""
 
 import argparse
+from collections.abc import Collection
 from pathlib import Path
 
 from causym.commands import messages, outputs
@@ -40,8 +41,8 @@ def run(options: argparse.Namespace) -> None:
         graph.causal_order()  # a cycle that the user wrote is a mistake, not ours to break
     settings |= {
         "regressor": options.regressor,
-        "laws": shared.assignments("--law", options.law, table.columns),
-        "rough_laws": shared.assignments("--rough-law", options.rough_law, table.columns),
+        "laws": _laws("--law", options.law, table.columns),
+        "rough_laws": _laws("--rough-law", options.rough_law, table.columns),
         "threads": options.threads,
     }
     progress = messages.progress(options)
@@ -59,3 +60,10 @@ def run(options: argparse.Namespace) -> None:
         progress("checking the model on held-out rows")
         write_report(model, table, options.report, title=options.table.name, seed=options.seed, **settings)
         progress(f"wrote {options.report}")
+
+
+def _laws(flag: str, texts: list[str], columns: Collection[str]) -> dict[str, str]:
+    from causym.data.reading import match_formula
+
+    laws = shared.assignments(flag, texts, columns)
+    return {column: match_formula(law, columns) for column, law in laws.items()}

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Mask = NDArray[np.bool_]
 
 _EVERYONE = "all"
-_QUOTED = r"""`[^`]*`|"(?:[^"\\]|\\.)*"|'[^']*'"""
+QUOTED = r"""`[^`]*`|"(?:[^"\\]|\\.)*"|'[^']*'"""
 _AND = r"(?<=[\w).])\s+and\s+"  # only after an operand, so that a column may be named "and"
 _SIGN = "<=|>=|==|!=|<|>"
 
@@ -151,7 +151,7 @@ def _quote(word: str) -> str:
 
 def _masked(text: str) -> str:
     """The text with its quoted names and words blotted out, so that no sign is found inside them."""
-    return re.sub(_QUOTED, lambda match: "_" * len(match[0]), text)
+    return re.sub(QUOTED, lambda match: "_" * len(match[0]), text)
 
 
 def split_outside_quotes(text: str, separator: str) -> list[str]:
@@ -174,7 +174,7 @@ def read_comparison(text: str, names: list[str] | None) -> Comparison:
         raise InputError(f"a comparison needs exactly one of <, <=, >, >=, == and !=: {text[:200]!r}")
     before, after = split_outside_quotes(text, _SIGN)
     left = parse(before, names)
-    if not after.startswith(("'", '"')) or not re.fullmatch(_QUOTED, after):
+    if not after.startswith(("'", '"')) or not re.fullmatch(QUOTED, after):
         return Comparison(left, signs[0], parse(after, names))
     if left.op != "variable" or signs[0] not in ("==", "!="):
         raise InputError(f"a word can only be compared with a column, by == or !=: {text[:200]!r}")

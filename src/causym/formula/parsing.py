@@ -15,14 +15,10 @@ MAX_TOKENS = 50_000
 MAX_DEPTH = 40
 
 PLAIN_NAME = r"[^\W\d]\w*"
-_TOKEN = re.compile(
-    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
+OPERAND = rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
     |(?P<name>{PLAIN_NAME})
-    |`(?P<quoted>(?:[^`]|``)*+)`
-    |(?P<sign>\*\*|[-+*/^(),])
-    |(?P<stray>\S)""",
-    re.VERBOSE,
-)
+    |`(?P<quoted>(?:[^`]|``)*+)`"""
+_TOKEN = re.compile(rf"{OPERAND}|(?P<sign>\*\*|[-+*/^(),])|(?P<stray>\S)", re.VERBOSE)
 _ARITY = {**dict.fromkeys([*UNARY, "neg", "square"], 1), **dict.fromkeys(BINARY, 2)}
 
 

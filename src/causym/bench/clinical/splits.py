@@ -12,7 +12,7 @@ from causym.bench.sources import Dataset
 from causym.core.errors import CausymError, InputError, unknown_name
 from causym.core.seeds import derive_seed
 from causym.data.cohorts import ett_cohort, gfr_cohort
-from causym.data.reading import match_column
+from causym.data.reading import match_column, match_formula
 from causym.data.tables import numeric_table, write_table
 from causym.formula import parse
 
@@ -62,7 +62,7 @@ def _column(table: pd.DataFrame, rule: str | Mapping[str, Any]) -> pd.Series:
             raise InputError(f"column {rule!r} holds text; map it as {{column: {rule}, equals: {example}}}")
         return column
     if "equation" in rule:
-        formula = parse(rule["equation"], columns)
+        formula = parse(match_formula(rule["equation"], columns), columns)
         values = pd.Series(formula.evaluate(table), table.index)
         if (values.isna() & table[list(formula.variables)].notna().all(axis="columns")).any():
             raise InputError(f"{rule['equation']} is undefined in some rows")

@@ -2,8 +2,10 @@
 
 import unicodedata
 from collections.abc import Iterable
+from functools import cache
 
 from causym.core.errors import InputError, unknown_name
+from causym.formula.renaming import renamed
 
 
 def tidy_name(name: str) -> str:
@@ -29,3 +31,10 @@ def match_name(kind: str, name: str, valid: Iterable[str]) -> str:
 def match_column(name: str, columns: Iterable[str]) -> str:
     """The column that `name` means: itself, or the only one that differs just in letter case or spaces."""
     return match_name("column", name, columns)
+
+
+def match_formula(text: str, columns: Iterable[str]) -> str:
+    """The formula or comparison, with each variable spelled as its column is. Unknown names stay."""
+    columns = list(columns)
+    known = set(map(folded, columns))
+    return renamed(text, cache(lambda name: match_column(name, columns) if folded(name) in known else name))
