@@ -41,7 +41,7 @@ def test_discovered_edges_feed_a_fit_whose_samples_are_the_librarys(folder, caps
 
 def test_a_law_may_name_columns_in_another_letter_case(folder, capsys):
     run("fit cohort.csv --law 'DOSE=Age/10 + 2' -q")
-    assert "dose = 0.1*age + 2" in capsys.readouterr().out
+    assert "dose = age/10 + 2 + noise" in capsys.readouterr().out
 
 
 def test_reading_options_and_warnings_reach_the_user(folder, capsys):
