@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from causym.commands import messages
@@ -52,30 +53,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @messages.plain_messages()
 def run(options: argparse.Namespace) -> None:
     from causym.core.options import check_count
+    from causym.data.reading import match_formula
     from causym.regression.dasr import DASRRegressor
 
     check_count("--digits", options.digits, 1, 17)
     table = shared.read_table(options)
-    _spell_as_in(list(table.columns), options)
-    table, target, features = _needed(table, options)
-    model = DASRRegressor(
-        options.base, options.stratum, options.selection, options.seed, features, options.edits
-    )
+    bases = [match_formula(text, table.columns) for text in options.base]
+    strata = [_match_split(text, table.columns) for text in options.stratum]
+    table, target, features = _needed(table, bases, strata, options)
+    model = DASRRegressor(bases, strata, options.selection, options.seed, features, options.edits)
     model.fit(table.drop(columns=target), table[target])
     _show(model, table, target, options.digits)
 
 
-def _spell_as_in(columns: list[str], options: argparse.Namespace) -> None:
-    from causym.data.reading.names import folded, match_column, match_formula
+def _match_split(text: str, columns: Collection[str]) -> str:
+    """A split may be a bare column, whatever its name holds."""
+    from causym.data.reading.names import fits_a_column, match_column, match_formula
 
-    names = set(map(folded, columns))  # a stratum may be a bare column, whatever its name holds
-    options.base = [match_formula(text, columns) for text in options.base]
-    options.stratum = [
-        (match_column if folded(text) in names else match_formula)(text, columns) for text in options.stratum
-    ]
+    return match_column(text, columns) if fits_a_column(text, columns) else match_formula(text, columns)
 
 
-def _needed(table: pd.DataFrame, options: argparse.Namespace) -> tuple[pd.DataFrame, str, list[str]]:
+def _needed(
+    table: pd.DataFrame, bases: list[str], strata: list[str], options: argparse.Namespace
+) -> tuple[pd.DataFrame, str, list[str]]:
     """The columns that the search needs, and the names of the target and of any chosen features."""
     from causym.data.reading import match_column
     from causym.formula import parse
@@ -83,8 +83,8 @@ def _needed(table: pd.DataFrame, options: argparse.Namespace) -> tuple[pd.DataFr
 
     target = match_column(options.target, table.columns)
     features = [match_column(name, table.columns) for name in options.features]
-    in_bases = [name for base in options.base for name in parse(base, table.columns).variables]
-    named = [*features, *in_bases, *Strata(options.stratum, table.columns).variables]
+    in_bases = [name for base in bases for name in parse(base, table.columns).variables]
+    named = [*features, *in_bases, *Strata(strata, table.columns).variables]
     if target in named:
         raise InputError(f"the target {target!r} cannot also be a feature, or part of a base or a stratum")
     if features:

@@ -79,14 +79,14 @@ def read_search(options: argparse.Namespace, table: "pd.DataFrame") -> tuple["pd
 
 def assignments(flag: str, texts: Iterable[str], columns: Iterable[str]) -> dict[str, str]:
     """Each `COLUMN=TEXT`. Either side may hold an equals sign."""
-    from causym.data.reading.names import folded, match_column
+    from causym.data.reading.names import fits_a_column, match_column
 
     columns, found = list(columns), {}
     for text in texts:
         splits = [(text[:index], text[index + 1 :]) for index, sign in enumerate(text) if sign == "="]
         if not splits:
             raise InputError(f"{flag} takes a column, '=' and a value, not {text!r}")
-        known = [split for split in splits if folded(split[0]) in map(folded, columns)]
+        known = [split for split in splits if fits_a_column(split[0], columns)]
         name, value = known[-1] if known else splits[0]
         if (column := match_column(name, columns)) in found:
             raise InputError(f"{flag} is given twice for {column!r}")

@@ -15,9 +15,10 @@ def renamed(text: str, rename: Callable[[str], str]) -> str:
 
     def respelled(piece: re.Match[str]) -> str:
         name = piece["name"] or (piece["quoted"] or "").replace("``", "`")
-        if not name or piece["call"] or piece["name"] == "pi" or rename(name) == name:
+        if not name or piece["call"] or piece["name"] == "pi":
             return piece[0]
-        return str(variable(rename(name)))
+        new = rename(name)
+        return piece[0] if new == name else str(variable(new))
 
     check_text(text)
     return _PIECE.sub(respelled, text)

@@ -33,8 +33,17 @@ def match_column(name: str, columns: Iterable[str]) -> str:
     return match_name("column", name, columns)
 
 
+def fits_a_column(name: str, columns: Iterable[str]) -> bool:
+    """Whether any column is spelled so, but for letter case and spaces."""
+    return folded(name) in map(folded, columns)
+
+
 def match_formula(text: str, columns: Iterable[str]) -> str:
     """The formula or comparison, with each variable spelled as its column is. Unknown names stay."""
     columns = list(columns)
-    known = set(map(folded, columns))
-    return renamed(text, cache(lambda name: match_column(name, columns) if folded(name) in known else name))
+
+    @cache
+    def spelling(name: str) -> str:
+        return match_column(name, columns) if fits_a_column(name, columns) else name
+
+    return renamed(text, spelling)
