@@ -9,7 +9,7 @@ from causym.core.errors import InputError, errors_at
 from causym.data.reading.files import read_bytes
 from causym.data.reading.formats import is_parquet, read_grid
 from causym.data.reading.grid import Grid, is_blank
-from causym.data.reading.names import folded, match_column, match_name
+from causym.data.reading.names import fits_a_column, match_column, match_name
 from causym.data.reading.parquet import parquet_columns, stored_column
 from causym.graph.graph import Graph, Pair
 
@@ -63,14 +63,10 @@ def read_edges(
         return Graph(nodes, edges["arrows"], edges["undirected"], edges["bidirected"])
 
 
-def _is_node(name: str, nodes: tuple[str, ...]) -> bool:
-    return folded(name) in map(folded, nodes)
-
-
 def _check_title(grid: Grid, nodes: tuple[str, ...]) -> None:
     """Refuse an edge that, for lack of a cell, looks like a title."""
     for line, cells in grid.title:
-        if any(_is_node(cell, nodes) for cell in cells):
+        if any(fits_a_column(cell, nodes) for cell in cells):
             raise InputError(f"{grid.line_word} {line}: {INCOMPLETE} {tuple(cells)!r}")
 
 
@@ -95,7 +91,7 @@ def _header(row: tuple[str, ...], nodes: tuple[str, ...], declared: bool) -> dic
         if len(positions) > 1:
             raise InputError(f"both {row[positions[0]]!r} and {row[positions[1]]!r} could give the {role}")
     roles = {role: positions[0] for role, positions in found.items() if positions}
-    if not declared and all(_is_node(cell, nodes) for cell in row):
+    if not declared and all(fits_a_column(cell, nodes) for cell in row):
         raise InputError(
             f"{', '.join(row)} may be a header or an edge, as the table has such columns; "
             "start with the header from,to,kind or set header_line"
